@@ -1,0 +1,4 @@
+//! The adapters that ship in the binary. The host spawns them like any other.
+
+pub(crate) mod prove_it;
+pub(crate) mod testgate;

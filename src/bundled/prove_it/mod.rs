@@ -1,0 +1,1 @@
+//! prove-it: a claim of success needs evidence.

@@ -1,0 +1,1 @@
+//! testgate: a test must be able to fail.

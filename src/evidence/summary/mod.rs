@@ -1,0 +1,47 @@
+//! What a runner's output says about its result, whatever the exit code was.
+
+use crate::turn::CheckKind;
+
+/// One tool's say in an output. A chained command can hold several.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Signal {
+    /// Whose format it is, such as `pytest`, `cargo`, `tsc` or `make`.
+    pub(crate) tool: &'static str,
+    /// `None` for a task runner that reports on whatever it ran: make, npm, turbo, pre-commit.
+    pub(crate) kind: Option<CheckKind>,
+    pub(crate) result: Reading,
+    /// Test cases only, never files, suites or packages.
+    pub(crate) counts: Option<Counts>,
+    /// The tests that it names as failed.
+    pub(crate) failed_tests: Vec<String>,
+    /// The line that tells most, without colour codes.
+    pub(crate) quote: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reading {
+    /// A closing summary with no failure.
+    Passed,
+    /// Some units passed, and the format has no closing summary or it is not there.
+    PassedSoFar,
+    /// A failed test, an error diagnostic or a failing summary.
+    Failed,
+    /// No test ran: none collected, none matched, or all skipped.
+    Empty,
+    /// The tool never got going: command not found, no such script, bad flag, wrong folder.
+    NotRun,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Counts {
+    pub(crate) passed: u64,
+    pub(crate) failed: u64,
+    pub(crate) skipped: u64,
+    /// Left out by a filter: pytest's "deselected", cargo's "filtered out".
+    pub(crate) filtered: u64,
+}
+
+/// Every signal in `output`, in order. A tool's consecutive lines of one run make one signal.
+pub(crate) fn read(_output: &str) -> Vec<Signal> {
+    Vec::new()
+}

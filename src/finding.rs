@@ -1,0 +1,92 @@
+//! One thing that a rule or an adapter has to say.
+
+use serde::Serialize;
+
+use crate::transcript::Place;
+
+/// The adapter name under which the core rules report.
+pub(crate) const CORE: &str = "dsh-gate";
+
+/// Ordered from worst to mildest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Severity {
+    Fail,
+    Warn,
+    /// Left out of the verdict unless `[rules]` raises it: an opt-in rule, or mere information.
+    Off,
+}
+
+/// Why a finding that would block does not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Excuse {
+    /// The turn ends by asking the user something.
+    Question,
+    /// The user or a model error cut the turn short.
+    CutShort,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub(crate) struct Finding {
+    pub(crate) adapter: String,
+    pub(crate) rule: String,
+    pub(crate) severity: Severity,
+    pub(crate) file: String,
+    pub(crate) line: u64,
+    pub(crate) message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) excerpt: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) suggestion: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) excused: Option<Excuse>,
+    /// The evidence is out of sight or in doubt: `[rules]` cannot make this fail.
+    #[serde(skip)]
+    pub(crate) advisory: bool,
+}
+
+impl Finding {
+    pub(crate) fn new(
+        adapter: &str,
+        rule: &str,
+        severity: Severity,
+        message: impl Into<String>,
+    ) -> Self {
+        Self {
+            adapter: adapter.to_owned(),
+            rule: rule.to_owned(),
+            severity,
+            file: String::new(),
+            line: 0,
+            message: message.into(),
+            excerpt: None,
+            suggestion: None,
+            excused: None,
+            advisory: false,
+        }
+    }
+
+    pub(crate) fn at(mut self, place: &Place) -> Self {
+        self.file = place.file.to_string();
+        self.line = place.line;
+        self
+    }
+
+    pub(crate) fn with_excerpt(mut self, excerpt: impl Into<String>) -> Self {
+        self.excerpt = Some(excerpt.into());
+        self
+    }
+
+    pub(crate) fn with_suggestion(mut self, suggestion: impl Into<String>) -> Self {
+        self.suggestion = Some(suggestion.into());
+        self
+    }
+
+    /// Lowers it to a warning that no policy can raise.
+    pub(crate) fn in_doubt(mut self) -> Self {
+        self.severity = self.severity.max(Severity::Warn);
+        self.advisory = true;
+        self
+    }
+}

@@ -1,0 +1,37 @@
+//! A gate for coding agents: may this turn close?
+//!
+//! The interface is the `dsh-gate` command line, its JSON and `gate.toml`. The library offers
+//! only [`run`], so that nothing else has to stay as it is.
+
+// No input may cause a panic, so the ways to panic are linted away.
+#![cfg_attr(
+    not(test),
+    warn(
+        clippy::unwrap_used,
+        clippy::expect_used,
+        clippy::panic,
+        clippy::unreachable,
+        clippy::indexing_slicing,
+        clippy::string_slice,
+        clippy::print_stdout,
+        clippy::print_stderr
+    )
+)]
+
+mod bundled;
+mod cli;
+mod evidence;
+mod finding;
+mod log;
+mod rules;
+mod text;
+mod transcript;
+mod turn;
+
+/// Runs the command line of this process and returns its exit code.
+///
+/// Call it first in `main`, before any thread starts: it resets inherited signal settings.
+#[must_use]
+pub fn run() -> std::process::ExitCode {
+    cli::run()
+}
