@@ -57,3 +57,12 @@ pub(crate) const RULES: &[Rule] = &[
     rule(TESTGATE, "unparseable"),
     rule(TESTGATE, "no-tests-found"),
 ];
+
+/// The manual is the one source of each rule's page.
+const MANUAL: &str = include_str!("../../references/RULES.md");
+
+/// A rule's section of the manual, without its heading.
+pub(crate) fn page(id: &str) -> Option<&'static str> {
+    let (_, rest) = MANUAL.split_once(&format!("\n### {id}\n"))?;
+    rest.split("\n##").next().map(str::trim)
+}
