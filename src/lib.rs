@@ -20,6 +20,7 @@
 
 mod bundled;
 mod cli;
+mod diff;
 mod evidence;
 mod finding;
 mod log;
@@ -27,6 +28,7 @@ mod rules;
 mod text;
 mod transcript;
 mod turn;
+mod wording;
 
 /// Runs the command line of this process and returns its exit code.
 ///

@@ -1,6 +1,7 @@
 //! The command line: a file for each subcommand, and the one place that picks exit codes.
 
 mod adapter;
+mod explain;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -25,11 +26,14 @@ struct Cli {
 enum Command {
     /// Run a bundled adapter on its own
     Adapter(adapter::Args),
+    /// Show what a rule means and how to satisfy it
+    Explain(explain::Args),
 }
 
 pub(crate) fn run() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Adapter(args) => adapter::run(&args),
+        Command::Explain(args) => explain::run(&args),
     };
     match result {
         Ok(Status::Passed) => ExitCode::SUCCESS,
