@@ -1,5 +1,19 @@
 //! What a runner's output says about its result, whatever the exit code was.
+//!
+//! `formats` lists the line shapes of each tool, `index` finds the shapes that a line may have,
+//! and `run` folds a tool's lines into one signal.
 
+mod formats;
+mod index;
+mod prefix;
+mod row;
+mod run;
+mod scan;
+mod tally;
+#[cfg(test)]
+mod tests;
+
+use crate::text::strip_escapes;
 use crate::turn::CheckKind;
 
 /// One tool's say in an output. A chained command can hold several.
@@ -42,6 +56,6 @@ pub(crate) struct Counts {
 }
 
 /// Every signal in `output`, in order. A tool's consecutive lines of one run make one signal.
-pub(crate) fn read(_output: &str) -> Vec<Signal> {
-    Vec::new()
+pub(crate) fn read(output: &str) -> Vec<Signal> {
+    scan::signals(&strip_escapes(output))
 }

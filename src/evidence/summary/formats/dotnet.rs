@@ -1,0 +1,30 @@
+//! The dotnet command.
+
+use crate::evidence::summary::row::Says::{Fail, Totals};
+use crate::evidence::summary::row::{EMPTY, FAILED, Format, NOT_RUN, PASSED, build, row, tests};
+
+#[rustfmt::skip]
+pub(super) static FORMATS: &[Format] = &[
+    tests("dotnet", &[
+        row("^Failed ", r"Failed (?<name>\S.*) \[[<\d][^\]]*s\]$", Fail),
+        row("- Failed: ", r"(?:Passed|Failed|Skipped)! +- (?<pairs>Failed: .*Total: +\d+)", Totals),
+        row("^Test summary: ", r"Test summary: (?<pairs>total: .*skipped: \d+)", Totals),
+        row("^Test Run Successful.", "", PASSED),
+        row("^Test Run Failed.", "", FAILED),
+        row("^Test Run Aborted.", "", FAILED),
+        row("^Test run summary: Passed!", "", PASSED),
+        row("^Test run summary: Failed!", "", FAILED),
+        row("^Test run summary: Zero tests ran", "", EMPTY),
+        row("^No test is available in ", "", EMPTY),
+        row("^No test matches the given testcase filter", "", EMPTY),
+    ]).summed(),
+    build("dotnet", &[
+        row("error MSB10", r"MSBUILD : error MSB10\d\d", NOT_RUN),
+        row(": error ", r"\S.*: error (?:CS|FS|BC|MSB|NU|NETSDK|CA|IDE)\d+: ", Fail).trails(),
+        row("^Build succeeded", r"Build succeeded(?:\.$| in \d| with \d+ warning)", PASSED),
+        row("^Build FAILED.", "", FAILED),
+        row("^Build failed with ", r"Build failed with \d+ error\(s\)", FAILED),
+        row("^0 Error(s)", "", PASSED).trails(),
+        row(" Error(s)", r"[1-9]\d* Error\(s\)$", FAILED).trails(),
+    ]),
+];

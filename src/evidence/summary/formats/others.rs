@@ -1,0 +1,55 @@
+//! Elixir, Swift, Dart, Perl and the shells.
+
+use crate::evidence::summary::row::Says::{Fail, Pass, Totals};
+use crate::evidence::summary::row::{EMPTY, FAILED, Format, PASSED, build, lint, row, tests};
+
+#[rustfmt::skip]
+pub(super) static FORMATS: &[Format] = &[
+    tests("exunit", &[
+        row(") test ", r"\d+\) test (?<name>.+) \([A-Z][\w.]*\)$", Fail),
+        row(" failure", r"(?<list>(?:\d+ (?:doctests?|propert(?:y|ies)), )*\d+ tests?, \d+ failures?(?:, \d+ \w+)*)(?: \(\d+ excluded\))?$", Totals).below("Finished in "),
+    ]),
+    build("mix", &[
+        row("^== Compilation error in file ", "", Fail),
+    ]),
+    tests("swift", &[
+        row("^Test Case '", r"Test Case '(?<name>.+)' failed \(", Fail),
+        row("^Executed ", r"Executed (?<total>\d+) tests?, with (?:(?<skipped>\d+) tests? skipped and )?(?<failed>\d+) failures?", Totals),
+        row(" Test run with ", r"\S+ +Test run with (?<passed>\d+) tests? .*passed after ", Totals),
+        row(" Test run with ", r"\S+ +Test run with \d+ tests? .*failed after ", FAILED),
+        row("^** TEST SUCCEEDED **", "", PASSED),
+        row("^** TEST FAILED **", "", FAILED),
+    ]),
+    build("swift", &[
+        row(".swift:", r"\S+\.swift:\d+:\d+: error: ", Fail).flush(),
+        row("^Build complete!", "", PASSED),
+        row("^** BUILD SUCCEEDED **", "", PASSED),
+        row("^** BUILD FAILED **", "", FAILED),
+    ]),
+    tests("dart", &[
+        row(": All tests passed!", r"[\d:]+ \+(?<passed>\d+)(?: ~(?<skipped>\d+))?: All", Totals),
+        row(": Some tests failed.", r"[\d:]+ \+(?<passed>\d+)(?: ~(?<skipped>\d+))? -(?<failed>\d+): Some", Totals),
+        row("^No tests ran.", "", EMPTY),
+    ]),
+    lint("dart", &[
+        row("^No issues found!", "", PASSED),
+        row("^error ", r"error (?:•|-) .*\.dart:\d+:\d+", Fail),
+    ]),
+    tests("bats", &[
+        row(" failure", r"(?<list>\d+ tests?, \d+ failures?(?:, \d+ \w+)*)(?: in \d+ seconds?)?$", Totals),
+    ]),
+    tests("prove", &[
+        row("^All tests successful.", "", Pass),
+        row("^Result: PASS", "Result: PASS$", PASSED).below("Files="),
+        row("^Result: FAIL", "Result: FAIL$", FAILED).below("Files="),
+        row("^Result: NOTESTS", "", EMPTY),
+    ]),
+    tests("pester", &[
+        row("^Tests Passed: ", r"Tests (?<pairs>Passed: \d+, Failed: \d+, Skipped: \d+)", Totals),
+        row("^Container failed: ", "Container failed: [1-9]", FAILED).trails(),
+    ]),
+    lint("shellcheck", &[
+        row("^^", r"\^-*\^? SC\d+ \(error\)", Fail),
+        row(" [SC", r"\S+:\d+:\d+: error: .*\[SC\d+\]$", Fail),
+    ]),
+];
