@@ -1,0 +1,200 @@
+//! An opened log: its format, and the passes over its rows that yield turns.
+
+use std::fs::File;
+use std::io::{self, ErrorKind};
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow, bail};
+
+use super::json;
+use super::limits::{DETECTION_ROWS, MAX_DAMAGED_LINES};
+use super::readers::{self, Header};
+use super::source::{Enclosed, Source};
+use super::timeline::{Draft, Timeline};
+use crate::transcript::Session;
+
+pub(super) struct Log {
+    source: Source,
+    pub(super) header: Header,
+    pub(super) name: Arc<str>,
+}
+
+/// Where a pass begins.
+#[derive(Clone, Copy)]
+pub(super) struct Start {
+    offset: u64,
+    line: u64,
+}
+
+impl Start {
+    pub(super) const TOP: Self = Self { offset: 0, line: 1 };
+}
+
+impl Log {
+    pub(super) fn open(path: &Path) -> Result<(Self, Enclosed)> {
+        let name = path.to_string_lossy();
+        if path.is_dir() {
+            bail!(
+                "cannot read log: {name}: it is a folder; pass a session's log file, or use --latest"
+            );
+        }
+        match File::open(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => bail!("log not found: {name}"),
+            file => Self::new(file.and_then(Source::from_file), &name),
+        }
+    }
+
+    pub(super) fn new(
+        opened: io::Result<(Source, Enclosed)>,
+        name: &str,
+    ) -> Result<(Self, Enclosed)> {
+        let (mut source, enclosed) = opened.map_err(|error| unreadable(name, &error))?;
+        let header = detect(&mut source, name)?;
+        Ok((
+            Self {
+                source,
+                header,
+                name: name.into(),
+            },
+            enclosed,
+        ))
+    }
+
+    pub(super) fn session(&self) -> Session {
+        Session {
+            harness: self.header.harness,
+            path: self.name.clone(),
+            cwd: self.header.cwd.clone(),
+        }
+    }
+
+    /// Where the last `turns` turns begin; `None` if that is the top, or might as well be.
+    pub(super) fn start_of_last(&mut self, turns: usize) -> Result<Option<Start>> {
+        self.find_start(turns)
+            .map_err(|error| unreadable(&self.name, &error))
+    }
+
+    fn find_start(&mut self, turns: usize) -> io::Result<Option<Start>> {
+        let reader = self.header.reader(false);
+        let Some(offset) = self.source.tail(turns, |row| reader.opens_turn(row))? else {
+            return Ok(None);
+        };
+        // Counting lines would mean decompressing every frame, so rows are taken at their word
+        // where the log's first rows and those at the offset all bear it out.
+        let stated = if self.source.is_compressed() && self.stated_line(0)? == Some(1) {
+            self.stated_line(offset)?
+        } else {
+            None
+        };
+        let line = match stated {
+            Some(line) => line,
+            None => self.source.line_at(offset)?,
+        };
+        Ok(Some(Start { offset, line }))
+    }
+
+    /// The line at `offset`, if the rows that follow it agree on one.
+    fn stated_line(&mut self, offset: u64) -> io::Result<Option<u64>> {
+        const SAMPLE_ROWS: usize = 8;
+        let reader = self.header.reader(false);
+        let mut rows = self.source.rows(offset, 0)?;
+        let mut stated = Vec::new();
+        while stated.len() < SAMPLE_ROWS
+            && let Some((further, row)) = rows.next()?
+        {
+            let line = json::parse(row).and_then(|row| reader.line_of(&row));
+            if offset > 0 || further > 0 {
+                stated.push(line.and_then(|line| line.checked_sub(further)));
+            }
+        }
+        stated.dedup();
+        Ok(stated
+            .pop()
+            .flatten()
+            .filter(|line| stated.is_empty() && *line < u64::MAX / 2))
+    }
+
+    /// Reads forward from `start`, handing over each turn as it ends.
+    pub(super) fn pass(
+        &mut self,
+        start: Start,
+        as_child: bool,
+        mut visit: impl FnMut(Draft) -> ControlFlow<()>,
+    ) -> Result<()> {
+        let fail = |error| unreadable(&self.name, &error);
+        let mut reader = self.header.reader(as_child);
+        let mut timeline = Timeline::new(self.name.clone());
+        let mut rows = self.source.rows(start.offset, start.line).map_err(fail)?;
+        let mut damaged = 0;
+        // A cut-off row of a type that does not matter hides nothing, if no row follows it.
+        let mut harmless_if_last = false;
+        while let Some((line, row)) = rows.next().map_err(fail)? {
+            if std::mem::take(&mut harmless_if_last) {
+                timeline.damage(NOT_JSON);
+            }
+            timeline.at.line = line;
+            if reader.ignores(row) {
+                harmless_if_last = !json::is_valid(row);
+            } else if let Some(row) = json::parse(row) {
+                reader.row(&row, &mut timeline);
+            } else {
+                timeline.damage(NOT_JSON);
+                damaged += 1;
+                if damaged > MAX_DAMAGED_LINES {
+                    bail!(
+                        "cannot read log: {}: more than {MAX_DAMAGED_LINES} lines are not JSON; pass an intact copy",
+                        self.name
+                    );
+                }
+            }
+            if std::iter::from_fn(|| timeline.take_finished())
+                .try_for_each(&mut visit)
+                .is_break()
+            {
+                return Ok(());
+            }
+        }
+        reader.finish(&mut timeline);
+        timeline.finish();
+        let _ = std::iter::from_fn(|| timeline.take_finished()).try_for_each(visit);
+        Ok(())
+    }
+}
+
+const NOT_JSON: &str = "the line is cut off or is not JSON";
+
+fn unreadable(name: &str, error: &io::Error) -> anyhow::Error {
+    anyhow!("cannot read log: {name}: {error}")
+}
+
+fn detect(source: &mut Source, name: &str) -> Result<Header> {
+    let fail = |error| unreadable(name, &error);
+    let mut rows = source.rows(0, 1).map_err(fail)?;
+    let mut seen = 0;
+    while seen < DETECTION_ROWS
+        && let Some((_, row)) = rows.next().map_err(fail)?
+    {
+        seen += 1;
+        let Some(row) = json::parse(row) else {
+            continue;
+        };
+        if let Some(header) = Header::recognise(&row) {
+            return Ok(header);
+        }
+        if readers::is_cursor(&row) {
+            bail!(
+                "cannot judge log: {name}: a Cursor transcript holds no tool results, so nothing in it \
+                 can be checked; run `dsh-gate check` on the project instead"
+            );
+        }
+    }
+    if seen == 0 {
+        bail!("log is empty: {name}; pass the log of a session that has begun, or use --latest");
+    }
+    bail!(
+        "unrecognised log: {name}: no line is a record of dsh, Claude Code, Codex, Gemini CLI, OpenCode \
+         or the flat format; pass the session log that the harness wrote, or use --latest"
+    )
+}

@@ -1,0 +1,124 @@
+//! Copies a stream into a spool that can be read from its end, under a limit on its size.
+
+use std::io::{self, BufWriter, Read, Write};
+
+use tempfile::SpooledTempFile;
+
+use super::{CHUNK_BYTES, LOST_ROW, Source};
+use crate::log::limits::{
+    FREE_UNPACKED_BYTES, MAX_PACKING_RATIO, MAX_UNPACKED_BYTES, SPOOL_MEMORY_BYTES,
+};
+
+/// Held in memory while small, then in a temporary file that has no name.
+pub(super) struct Spool(BufWriter<SpooledTempFile>);
+
+impl Spool {
+    pub(super) fn new() -> Self {
+        Self(BufWriter::with_capacity(
+            CHUNK_BYTES,
+            SpooledTempFile::new(SPOOL_MEMORY_BYTES),
+        ))
+    }
+
+    pub(super) fn put(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.0.write_all(bytes).map_err(|error| spool_error(&error))
+    }
+
+    pub(super) fn finish(self) -> io::Result<Source> {
+        Source::new(
+            self.0
+                .into_inner()
+                .map_err(|error| spool_error(error.error()))?,
+        )
+    }
+}
+
+fn spool_error(error: &io::Error) -> io::Error {
+    io::Error::other(format!(
+        "cannot write a temporary copy ({error}); set TMPDIR to a folder with room"
+    ))
+}
+
+pub(super) fn spool(mut stream: impl Read) -> io::Result<Source> {
+    let mut spool = Spool::new();
+    let mut chunk = vec![0; CHUNK_BYTES];
+    loop {
+        match stream.read(&mut chunk) {
+            Ok(0) => break,
+            Ok(filled) => spool.put(chunk.get(..filled).unwrap_or_default())?,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            // A compressed stream that is still being written.
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
+                spool.put(LOST_ROW)?;
+                break;
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    spool.finish()
+}
+
+pub(super) fn utf16(mut text: impl Read, big_endian: bool) -> io::Result<Source> {
+    let unit = if big_endian {
+        u16::from_be_bytes
+    } else {
+        u16::from_le_bytes
+    };
+    let mut spool = Spool::new();
+    let (mut bytes, mut units) = (Vec::new(), Vec::new());
+    loop {
+        bytes.clear();
+        if text
+            .by_ref()
+            .take(CHUNK_BYTES as u64)
+            .read_to_end(&mut bytes)?
+            == 0
+        {
+            return spool.finish();
+        }
+        units.extend(bytes.as_chunks().0.iter().copied().map(unit));
+        // The other half of a surrogate pair is in the next chunk.
+        let held = units.pop_if(|last| (0xD800..0xDC00).contains(last));
+        spool.put(String::from_utf16_lossy(&units).as_bytes())?;
+        units.clear();
+        units.extend(held);
+    }
+}
+
+/// How much text a log of this packed size may hold.
+pub(super) fn unpacked_limit(packed: u64) -> u64 {
+    packed
+        .saturating_mul(MAX_PACKING_RATIO)
+        .clamp(FREE_UNPACKED_BYTES, MAX_UNPACKED_BYTES)
+}
+
+/// Fails, where `Read::take` would end in silence.
+pub(super) struct Capped<R> {
+    inner: R,
+    limit: u64,
+    total: u64,
+}
+
+impl<R> Capped<R> {
+    pub(super) fn new(inner: R, limit: u64) -> Self {
+        Self {
+            inner,
+            limit,
+            total: 0,
+        }
+    }
+}
+
+impl<R: Read> Read for Capped<R> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let filled = self.inner.read(out)?;
+        self.total += filled as u64;
+        if self.total > self.limit {
+            return Err(io::Error::other(format!(
+                "it unpacks to more than {} MiB; if it is a real log, pass it as a plain file",
+                self.limit >> 20
+            )));
+        }
+        Ok(filled)
+    }
+}

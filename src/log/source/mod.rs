@@ -1,0 +1,179 @@
+//! Undoes whatever wraps a log, until it is rows of JSON that can be read from either end.
+//!
+//! A plain or zstd file is read in place. Anything else is first converted into a spool.
+
+mod archive;
+mod backward;
+mod convert;
+mod document;
+mod frames;
+mod rows;
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+
+use flate2::read::MultiGzDecoder;
+
+pub(super) use self::archive::Archive;
+use self::convert::{Capped, spool};
+use self::frames::Frames;
+pub(super) use self::rows::Rows;
+use super::limits::{MAX_LAYERS, MAX_UNPACKED_BYTES};
+
+/// Ends a row without ending a line, so that line numbers stay those of the original text.
+const ROW_END: u8 = 0;
+/// Stands in for bytes that were lost. It is not JSON, so it is reported as damage.
+const LOST_ROW: &[u8] = b"\0!\0";
+const CHUNK_BYTES: usize = 128 << 10;
+const SNIFF_BYTES: u64 = 8 << 10;
+
+trait Seekable: Read + Seek {}
+impl<T: Read + Seek> Seekable for T {}
+
+pub(super) struct Source {
+    bytes: Box<dyn Seekable>,
+    /// Fixed on opening, so that a log which grows meanwhile is seen as it was.
+    len: u64,
+    /// The bytes are zstd frames.
+    framed: bool,
+}
+
+/// Subagent logs that came inside the log itself.
+#[derive(Default)]
+pub(super) enum Enclosed {
+    #[default]
+    Nothing,
+    Archive(Archive),
+    /// One OpenCode export a row.
+    Exports(Source),
+}
+
+enum Wrapping {
+    None,
+    Zstd,
+    Gzip,
+    Zip,
+    Utf16 { big_endian: bool },
+    Document,
+    Sqlite,
+}
+
+impl Wrapping {
+    fn of(head: &[u8]) -> Self {
+        match head {
+            [0x28, 0xB5, 0x2F, 0xFD, ..] | [0x50..=0x5F, 0x2A, 0x4D, 0x18, ..] => Self::Zstd,
+            [0x1F, 0x8B, ..] => Self::Gzip,
+            [b'P', b'K', 3, 4, ..] => Self::Zip,
+            [0xFF, 0xFE, ..] | [1..0x80, 0, 1..0x80, 0, ..] => Self::Utf16 { big_endian: false },
+            [0xFE, 0xFF, ..] | [0, 1..0x80, 0, 1..0x80, ..] => Self::Utf16 { big_endian: true },
+            _ if head.starts_with(b"SQLite format 3") => Self::Sqlite,
+            _ if document::is_document(head) => Self::Document,
+            _ => Self::None,
+        }
+    }
+}
+
+impl Source {
+    pub(super) fn from_file(file: File) -> io::Result<(Self, Enclosed)> {
+        let metadata = file.metadata()?;
+        if metadata.is_file() && metadata.len() > 0 {
+            Self::new(file)?.unwrap_layers()
+        } else {
+            Self::from_stream(file)
+        }
+    }
+
+    pub(super) fn from_stream(stream: impl Read) -> io::Result<(Self, Enclosed)> {
+        spool(Capped::new(stream, MAX_UNPACKED_BYTES))?.unwrap_layers()
+    }
+
+    fn new(mut bytes: impl Seekable + 'static) -> io::Result<Self> {
+        let len = bytes.seek(SeekFrom::End(0))?;
+        Ok(Self {
+            bytes: Box::new(bytes),
+            len,
+            framed: false,
+        })
+    }
+
+    fn unwrap_layers(mut self) -> io::Result<(Self, Enclosed)> {
+        let mut enclosed = Enclosed::Nothing;
+        // From the outermost size, so that layers cannot multiply their allowances.
+        let limit = convert::unpacked_limit(self.len);
+        for _ in 0..=MAX_LAYERS {
+            let mut head = Vec::new();
+            self.text(0, self.len)?
+                .take(SNIFF_BYTES)
+                .read_to_end(&mut head)?;
+            let len = self.len;
+            self = match Wrapping::of(&head) {
+                Wrapping::None => return Ok((self, enclosed)),
+                _ if self.framed => spool(Capped::new(self.text(0, len)?, limit))?,
+                Wrapping::Zstd => Self {
+                    framed: true,
+                    ..self
+                },
+                Wrapping::Gzip => {
+                    spool(Capped::new(MultiGzDecoder::new(self.text(0, len)?), limit))?
+                }
+                Wrapping::Utf16 { big_endian } => convert::utf16(self.text(0, len)?, big_endian)?,
+                Wrapping::Zip => {
+                    let mut archive = Archive::new(self, limit)?;
+                    let root = archive.root()?;
+                    enclosed = Enclosed::Archive(archive);
+                    root
+                }
+                Wrapping::Document => {
+                    let (rows, children) = document::to_rows(self.text(0, len)?)?;
+                    if children.len > 0 {
+                        enclosed = Enclosed::Exports(children);
+                    }
+                    return Ok((rows, enclosed));
+                }
+                Wrapping::Sqlite => {
+                    return Err(io::Error::other(
+                        "it is a database; for OpenCode, pass the output of `opencode export SESSION`",
+                    ));
+                }
+            };
+        }
+        Err(io::Error::other(format!(
+            "it is packed more than {MAX_LAYERS} times over; unpack it first"
+        )))
+    }
+
+    /// The text between two offsets of the stored bytes.
+    fn text(&mut self, from: u64, to: u64) -> io::Result<Box<dyn Read + '_>> {
+        self.bytes.seek(SeekFrom::Start(from))?;
+        Ok(if self.framed {
+            let frames = Frames::new(self.bytes.as_mut(), from, to)?;
+            Box::new(Capped::new(frames, convert::unpacked_limit(self.len)))
+        } else {
+            Box::new(self.bytes.as_mut().take(to.saturating_sub(from)))
+        })
+    }
+
+    /// The rows from `offset` on, the first of them on `line`.
+    pub(super) fn rows(&mut self, offset: u64, line: u64) -> io::Result<Rows<'_>> {
+        Ok(Rows::new(self.text(offset, self.len)?, line))
+    }
+
+    pub(super) fn is_compressed(&self) -> bool {
+        self.framed
+    }
+
+    /// The number of the line at `offset`, by counting all before it.
+    pub(super) fn line_at(&mut self, offset: u64) -> io::Result<u64> {
+        let mut text = self.text(0, offset)?;
+        let mut chunk = vec![0; CHUNK_BYTES];
+        let mut line = 1;
+        loop {
+            let filled = text.read(&mut chunk)?;
+            if filled == 0 {
+                return Ok(line);
+            }
+            line +=
+                memchr::memchr_iter(b'\n', chunk.get(..filled).unwrap_or_default()).count() as u64;
+        }
+    }
+}

@@ -1,0 +1,375 @@
+//! Joins tool calls to their results, which may come late, in parts or in another turn.
+
+use serde_json::Value;
+
+use super::{Link, Timeline};
+use crate::log::clip::clip;
+use crate::log::limits::{COMMAND_OUTPUT_BYTES, TOOL_OUTPUT_BYTES};
+use crate::log::tools::{self, Call};
+use crate::transcript::{Command, Ending, Event, EventKind, Exit, Subagent, ToolCall};
+
+pub(super) struct Open {
+    pub(super) position: usize,
+    pub(super) tool: String,
+    pub(super) awaiting: Awaiting,
+    /// More may be heard of it after its result, under a job's id.
+    pub(super) is_job: bool,
+}
+
+pub(super) struct Carried {
+    pub(super) command: Command,
+    pub(super) turns_ago: usize,
+}
+
+/// What kind of call a result belongs to.
+#[derive(Clone, PartialEq)]
+pub(in crate::log) enum Awaiting {
+    Command,
+    /// A command run through an MCP server, whose result follows no known convention.
+    ForeignCommand,
+    /// With the number of files.
+    Edit(usize),
+    Subagent,
+    Poll(String),
+    Stop(String),
+    Other,
+}
+
+/// What one record says about a command.
+pub(in crate::log) struct Outcome<'a> {
+    pub(in crate::log) exit: Exit,
+    /// `None` if the record holds no output, as opposed to an empty one.
+    pub(in crate::log) output: Option<&'a str>,
+    /// The harness dropped the end of the output.
+    pub(in crate::log) cut: bool,
+}
+
+impl<'a> Outcome<'a> {
+    pub(in crate::log) fn new(exit: Exit, output: &'a str) -> Self {
+        Self {
+            exit,
+            output: Some(output),
+            cut: false,
+        }
+    }
+
+    pub(in crate::log) fn silent(exit: Exit) -> Self {
+        Self {
+            exit,
+            output: None,
+            cut: false,
+        }
+    }
+}
+
+impl Timeline {
+    pub(in crate::log) fn call(
+        &mut self,
+        id: &str,
+        tool: &str,
+        arguments: &Value,
+        time: Option<i64>,
+    ) {
+        self.start(id, tool, tools::classify(tool, arguments), time);
+    }
+
+    pub(in crate::log) fn start(&mut self, id: &str, tool: &str, call: Call, time: Option<i64>) {
+        self.turn.ending = Ending::Completed;
+        self.carried.remove(id);
+        let position = self.next_position();
+        let other = |path| {
+            EventKind::Tool(ToolCall {
+                name: tool.to_owned(),
+                failed: false,
+                path,
+                output: String::new(),
+            })
+        };
+        let (kind, awaiting) = match call {
+            Call::Shell(command) if tools::is_mcp(tool) => {
+                (EventKind::Command(command), Awaiting::ForeignCommand)
+            }
+            Call::Shell(command) => (EventKind::Command(command), Awaiting::Command),
+            Call::Edit(mut edits) => {
+                let files = edits.len().max(1);
+                let last = edits.pop().map_or_else(|| other(None), EventKind::Edit);
+                for edit in edits {
+                    self.push(EventKind::Edit(edit));
+                }
+                (last, Awaiting::Edit(files))
+            }
+            Call::Subagent(resumed) => {
+                let link = |child| Link {
+                    event: position,
+                    child,
+                    since: time,
+                    until: None,
+                };
+                self.links.extend(resumed.map(link));
+                (
+                    EventKind::Subagent(Subagent {
+                        events: None,
+                        report: String::new(),
+                    }),
+                    Awaiting::Subagent,
+                )
+            }
+            Call::Poll(job) => (other(None), Awaiting::Poll(job)),
+            Call::Stop(job) => (other(None), Awaiting::Stop(job)),
+            Call::Other(path) => (other(path), Awaiting::Other),
+        };
+        self.push(kind);
+        let open = Open {
+            position,
+            tool: tool.to_owned(),
+            awaiting,
+            is_job: false,
+        };
+        self.open.insert(id.to_owned(), open);
+    }
+
+    pub(in crate::log) fn awaiting(&self, id: &str) -> Option<Awaiting> {
+        let carried = || self.carried.contains_key(id).then_some(Awaiting::Command);
+        self.open
+            .get(id)
+            .map(|open| open.awaiting.clone())
+            .or_else(carried)
+    }
+
+    /// The result of a call. For a command, a reader that knows more calls [`Self::settle`] first.
+    pub(in crate::log) fn result(&mut self, id: &str, failed: bool, text: &str) {
+        let Some(open) = self.open.get(id) else {
+            return;
+        };
+        let (position, tool) = (open.position, open.tool.clone());
+        match open.awaiting.clone() {
+            Awaiting::Command | Awaiting::ForeignCommand => {
+                self.settle(id, &Outcome::new(tools::foreign_exit(text, failed), text));
+            }
+            Awaiting::Edit(files) if failed => self.undo_edits(position, files, &tool, text),
+            Awaiting::Edit(_) => {}
+            Awaiting::Subagent if !failed => return self.report(id, text),
+            Awaiting::Subagent => {
+                // It may have worked before it failed, so only one that left no trace is undone.
+                if !self.inline.contains_key(&position)
+                    && self.links.iter().all(|link| link.event != position)
+                {
+                    self.undo_edits(position, 1, &tool, text);
+                }
+            }
+            awaiting => {
+                if let Awaiting::Stop(job) = &awaiting
+                    && !failed
+                {
+                    self.settle_job(job, &Outcome::silent(Exit::Killed));
+                }
+                let kept = clip(text, TOOL_OUTPUT_BYTES);
+                self.account(kept.len());
+                if let Some(Event {
+                    kind: EventKind::Tool(call),
+                    ..
+                }) = self.event(position)
+                {
+                    (call.failed, call.output) = (failed, kept);
+                }
+            }
+        }
+        self.forget(id);
+    }
+
+    /// Replaces events that took no effect with a failed call.
+    pub(super) fn undo_edits(&mut self, position: usize, count: usize, tool: &str, reason: &str) {
+        for position in position..position + count {
+            if let Some(event) = self.event(position) {
+                let output = clip(reason, TOOL_OUTPUT_BYTES);
+                event.kind = EventKind::Tool(ToolCall {
+                    name: tool.to_owned(),
+                    failed: true,
+                    path: None,
+                    output,
+                });
+            }
+        }
+    }
+
+    /// Nothing more will be heard of this call, unless it is a job.
+    pub(in crate::log) fn forget(&mut self, id: &str) {
+        if self.open.get(id).is_some_and(|open| !open.is_job) {
+            self.open.remove(id);
+        }
+    }
+
+    /// Adds to what is known of a command. The first record that says how it ended stands.
+    pub(in crate::log) fn settle(&mut self, id: &str, outcome: &Outcome) {
+        let at = self.at.clone();
+        self.account(
+            outcome
+                .output
+                .map_or(0, |text| text.len().min(COMMAND_OUTPUT_BYTES)),
+        );
+        let Some(Event {
+            at: place,
+            kind: EventKind::Command(command),
+        }) = self.command_event(id)
+        else {
+            return;
+        };
+        *place = at;
+        let was_open = matches!(command.exit, Exit::Running | Exit::Unlogged);
+        // A time limit or a refusal explains a kill better than the kill does.
+        let explains =
+            command.exit == Exit::Killed && matches!(outcome.exit, Exit::TimedOut | Exit::Denied);
+        if was_open && outcome.exit != Exit::Running || explains {
+            command.exit = outcome.exit;
+        }
+        match outcome.output {
+            None => command.output_cut |= was_open,
+            Some(text) => {
+                // Some polls repeat all the output so far, and others give only what is new.
+                command.output = if text.starts_with(command.output.trim_end()) {
+                    clip(text, COMMAND_OUTPUT_BYTES)
+                } else {
+                    let gap = if command.output.ends_with('\n') || text.is_empty() {
+                        ""
+                    } else {
+                        "\n"
+                    };
+                    clip(&[&command.output, gap, text].concat(), COMMAND_OUTPUT_BYTES)
+                };
+                command.output_cut = outcome.cut;
+            }
+        }
+    }
+
+    /// The command behind a call id, for a reader that learns more about it.
+    pub(in crate::log) fn command(&mut self, id: &str) -> Option<&mut Command> {
+        match &mut self.command_event(id)?.kind {
+            EventKind::Command(command) => Some(command),
+            _ => None,
+        }
+    }
+
+    fn command_event(&mut self, id: &str) -> Option<&mut Event> {
+        if let Some(carried) = self.carried.get(id).filter(|_| !self.open.contains_key(id)) {
+            let position = self.push(EventKind::Command(carried.command.clone()));
+            let open = Open {
+                position,
+                tool: String::new(),
+                awaiting: Awaiting::Command,
+                is_job: true,
+            };
+            self.open.insert(id.to_owned(), open);
+            self.revived.push(position);
+        }
+        self.event(self.open.get(id)?.position)
+    }
+
+    /// The call goes on in the background, under the id `job`.
+    pub(in crate::log) fn name_job(&mut self, id: &str, job: &str) {
+        if let Some(open) = self.open.get_mut(id) {
+            open.is_job = true;
+            self.jobs.insert(job.to_owned(), id.to_owned());
+        }
+    }
+
+    /// The id of the call that started a job.
+    pub(in crate::log) fn job_call(&self, job: &str) -> Option<String> {
+        self.jobs.get(job).cloned()
+    }
+
+    pub(in crate::log) fn settle_job(&mut self, job: &str, outcome: &Outcome) {
+        if let Some(id) = self.job_call(job) {
+            self.settle(&id, outcome);
+        }
+    }
+
+    /// Says that the subagent started by this call keeps its log under the id `child`.
+    pub(in crate::log) fn name_subagent(&mut self, id: &str, child: &str) {
+        let Some(event) = self.subagent_position(id) else {
+            return;
+        };
+        self.name_job(id, child);
+        match self.links.iter_mut().rfind(|link| link.event == event) {
+            Some(link) => child.clone_into(&mut link.child),
+            None => self.links.push(Link {
+                event,
+                child: child.to_owned(),
+                since: None,
+                until: None,
+            }),
+        }
+    }
+
+    /// A subagent's closing words, which may come in a later turn than the call that started it.
+    pub(in crate::log) fn subagent_settled(&mut self, child: &str, text: &str) {
+        let known = self
+            .links
+            .iter()
+            .rfind(|link| link.child == child)
+            .map(|link| link.event);
+        let position = known.unwrap_or_else(|| {
+            let event = self.push(EventKind::Subagent(Subagent {
+                events: None,
+                report: String::new(),
+            }));
+            self.links.push(Link {
+                event,
+                child: child.to_owned(),
+                since: self.turn.started_at,
+                until: None,
+            });
+            event
+        });
+        self.report_at(position, text);
+    }
+
+    pub(in crate::log) fn report(&mut self, id: &str, text: &str) {
+        if let Some(position) = self.subagent_position(id) {
+            self.report_at(position, text);
+        }
+    }
+
+    fn report_at(&mut self, position: usize, text: &str) {
+        self.account(text.len().min(COMMAND_OUTPUT_BYTES));
+        if let Some(Event {
+            kind: EventKind::Subagent(agent),
+            ..
+        }) = self.event(position)
+        {
+            agent.report = clip(text, COMMAND_OUTPUT_BYTES);
+        }
+    }
+
+    /// The id of the oldest call that started a subagent whose own id is not known yet.
+    pub(in crate::log) fn unnamed_subagent(&self) -> Option<String> {
+        let is_named = |open: &Open| self.links.iter().any(|link| link.event == open.position);
+        let waiting = self.open.iter().filter(|(_, open)| {
+            open.awaiting == Awaiting::Subagent && !open.is_job && !is_named(open)
+        });
+        waiting
+            .min_by_key(|(_, open)| open.position)
+            .map(|(id, _)| id.clone())
+    }
+
+    fn subagent_position(&self, id: &str) -> Option<usize> {
+        let open = self
+            .open
+            .get(id)
+            .filter(|open| open.awaiting == Awaiting::Subagent)?;
+        Some(open.position)
+    }
+
+    /// The timeline for a subagent's rows inside this log: that of call `id`, else the latest one.
+    pub(in crate::log) fn inline_subagent(&mut self, id: &str) -> Option<&mut Self> {
+        let agents = self
+            .open
+            .values()
+            .filter(|open| open.awaiting == Awaiting::Subagent);
+        let position = self
+            .subagent_position(id)
+            .or_else(|| agents.map(|open| open.position).max())?;
+        let child = self.inline.entry(position).or_default();
+        child.at = self.at.clone();
+        Some(child)
+    }
+}
