@@ -35,6 +35,14 @@ pub(super) fn leading<'a>(row: &'a [u8], opening: &str) -> Option<&'a [u8]> {
     rest.get(..memchr::memchr(b'"', rest)?)
 }
 
+/// The string that follows `opening`, where that comes among the row's first fields.
+pub(super) fn near_start<'a>(row: &'a [u8], opening: &str) -> Option<&'a [u8]> {
+    let at = memchr::memmem::find(row.get(..400).unwrap_or(row), opening.as_bytes())?;
+    // Inside another object it would be a tool's argument, not the row's own field.
+    let is_own = memchr::memchr(b'{', row.get(1..at)?).is_none();
+    leading(row.get(at..)?, opening).filter(|_| is_own)
+}
+
 /// Lookups by dotted path. What is absent or of another type reads as empty.
 pub(super) trait Fields {
     fn at(&self, path: &str) -> &Value;

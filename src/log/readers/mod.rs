@@ -1,7 +1,11 @@
 //! A reader for each harness, and the choice among them by a log's first rows.
 
+mod claude;
+mod codex;
 mod dsh;
 mod flat;
+mod gemini;
+mod opencode;
 
 use serde_json::Value;
 
@@ -42,7 +46,7 @@ pub(super) struct Header {
     pub(super) is_subagent: bool,
     /// The session began before the log does.
     pub(super) continues: bool,
-    /// The row that was recognised.
+    /// What the harness's reader needs of the row that was recognised.
     row: Value,
 }
 
@@ -59,7 +63,14 @@ impl Header {
     }
 
     pub(super) fn recognise(row: &Value) -> Option<Self> {
-        let formats = [dsh::recognise, flat::recognise];
+        let formats = [
+            dsh::recognise,
+            flat::recognise,
+            claude::recognise,
+            codex::recognise,
+            gemini::recognise,
+            opencode::recognise,
+        ];
         formats.iter().find_map(|recognise| recognise(row))
     }
 
@@ -72,7 +83,11 @@ impl Header {
     pub(super) fn reader(&self, as_child: bool) -> Box<dyn Reader> {
         match self.harness {
             Harness::Dsh => Box::new(dsh::Dsh::new(&self.row, as_child)),
-            _ => Box::new(flat::Flat),
+            Harness::Claude => Box::new(claude::Claude::new(self.is_subagent || as_child)),
+            Harness::Codex => Box::new(codex::Codex::new(self, as_child)),
+            Harness::Gemini => Box::new(gemini::Gemini::default()),
+            Harness::Opencode => Box::new(opencode::Opencode),
+            Harness::Flat => Box::new(flat::Flat),
         }
     }
 }

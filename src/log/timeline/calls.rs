@@ -125,7 +125,11 @@ impl Timeline {
             awaiting,
             is_job: false,
         };
-        self.open.insert(id.to_owned(), open);
+        if is_nameless(id) && self.open.contains_key(id) {
+            self.nameless.push_back(open);
+        } else {
+            self.open.insert(id.to_owned(), open);
+        }
     }
 
     pub(in crate::log) fn awaiting(&self, id: &str) -> Option<Awaiting> {
@@ -148,7 +152,12 @@ impl Timeline {
             }
             Awaiting::Edit(files) if failed => self.undo_edits(position, files, &tool, text),
             Awaiting::Edit(_) => {}
-            Awaiting::Subagent if !failed => return self.report(id, text),
+            Awaiting::Subagent if !failed => {
+                self.report(id, text);
+                if !is_nameless(id) {
+                    return;
+                }
+            }
             Awaiting::Subagent => {
                 // It may have worked before it failed, so only one that left no trace is undone.
                 if !self.inline.contains_key(&position)
@@ -194,8 +203,23 @@ impl Timeline {
 
     /// Nothing more will be heard of this call, unless it is a job.
     pub(in crate::log) fn forget(&mut self, id: &str) {
-        if self.open.get(id).is_some_and(|open| !open.is_job) {
-            self.open.remove(id);
+        if self
+            .open
+            .get(id)
+            .is_some_and(|open| !open.is_job || is_nameless(id))
+        {
+            self.conclude(id);
+        }
+    }
+
+    /// Whatever else is heard of this call adds nothing.
+    pub(in crate::log) fn conclude(&mut self, id: &str) {
+        self.open.remove(id);
+        self.carried.remove(id);
+        if is_nameless(id)
+            && let Some(next) = self.nameless.pop_front()
+        {
+            self.open.insert(id.to_owned(), next);
         }
     }
 
@@ -340,8 +364,22 @@ impl Timeline {
         }
     }
 
+    /// A child was created: by a call that waits for one, or by a tool that is not known to start
+    /// any. Returns the call's id.
+    pub(in crate::log) fn subagent_started(&mut self, child: &str) -> String {
+        let id = self
+            .job_call(child)
+            .or_else(|| self.unnamed_subagent())
+            .unwrap_or_else(|| {
+                self.start(child, "subagent", Call::Subagent(None), None);
+                child.to_owned()
+            });
+        self.name_subagent(&id, child);
+        id
+    }
+
     /// The id of the oldest call that started a subagent whose own id is not known yet.
-    pub(in crate::log) fn unnamed_subagent(&self) -> Option<String> {
+    fn unnamed_subagent(&self) -> Option<String> {
         let is_named = |open: &Open| self.links.iter().any(|link| link.event == open.position);
         let waiting = self.open.iter().filter(|(_, open)| {
             open.awaiting == Awaiting::Subagent && !open.is_job && !is_named(open)
@@ -372,4 +410,9 @@ impl Timeline {
         child.at = self.at.clone();
         Some(child)
     }
+}
+
+/// Logs that were trimmed or anonymised lose their ids.
+pub(super) fn is_nameless(id: &str) -> bool {
+    id.is_empty() || id.contains("REDACTED")
 }

@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use super::calls::Carried;
+use super::calls::{Carried, is_nameless};
 use super::{Awaiting, Draft, Timeline};
 use crate::transcript::{Event, EventKind, Exit, LEDGER_TURNS, RawTurn};
 
@@ -44,6 +44,7 @@ impl Timeline {
 
     fn close_calls(&mut self) {
         let mut calls: Vec<_> = take(&mut self.open).into_iter().collect();
+        calls.extend(self.nameless.drain(..).map(|open| (String::new(), open)));
         calls.sort_unstable_by_key(|(_, open)| std::cmp::Reverse(open.position));
         for (id, open) in calls {
             if let Awaiting::Edit(files) = open.awaiting {
@@ -53,7 +54,7 @@ impl Timeline {
                 .carried
                 .remove(&id)
                 .map_or(0, |carried| carried.turns_ago);
-            let has_room = self.carried.len() < MAX_CARRIED;
+            let has_room = !is_nameless(&id) && self.carried.len() < MAX_CARRIED;
             if let Some(Event {
                 kind: EventKind::Command(command),
                 ..

@@ -43,6 +43,8 @@ pub(super) struct Timeline {
     added_bytes: usize,
     /// Calls that may still get a result, by call id.
     open: HashMap<String, Open>,
+    /// Calls without a usable id that wait behind another, to be answered in order.
+    nameless: VecDeque<Open>,
     /// The call id behind each background job's id.
     jobs: HashMap<String, String>,
     /// Commands that were still running when an earlier turn ended, by call id.
@@ -108,22 +110,16 @@ impl Timeline {
         }
     }
 
-    /// Like [`Self::say`], for a record that may only repeat the agent's latest words.
-    pub(super) fn say_once(&mut self, text: &str) {
-        let latest = self
-            .turn
-            .events
-            .iter()
-            .rev()
-            .take(8)
-            .find_map(|event| match &event.kind {
-                EventKind::Say(said) => Some(said.trim()),
-                EventKind::GateFeedback(_) => Some(""),
-                _ => None,
-            });
-        if !latest.is_some_and(|said| said.ends_with(text.trim())) {
-            self.say(text);
-        }
+    pub(super) fn latest(&self) -> Option<&EventKind> {
+        self.turn.events.last().map(|event| &event.kind)
+    }
+
+    /// Reads a row that was held back, as of its own line.
+    pub(super) fn at_line<T>(&mut self, line: u64, read: impl FnOnce(&mut Self) -> T) -> T {
+        let current = std::mem::replace(&mut self.at.line, line);
+        let result = read(self);
+        self.at.line = current;
+        result
     }
 
     /// A message that the harness or a hook put in the human's place.
@@ -206,6 +202,7 @@ impl Timeline {
         self.turn.events.drain(..count);
         self.dropped += count;
         let dropped = self.dropped;
+        self.nameless.retain(|open| open.position > dropped);
         self.open.retain(|_, open| open.position > dropped);
         self.jobs
             .retain(|_, call| self.open.contains_key(call) || self.carried.contains_key(call));

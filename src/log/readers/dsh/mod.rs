@@ -7,7 +7,6 @@ use serde_json::Value;
 use super::{Header, Reader};
 use crate::log::json::{self, Fields};
 use crate::log::timeline::{Awaiting, Outcome, Timeline};
-use crate::log::tools::Call;
 use crate::transcript::{Ending, GATE_MARKER, Harness};
 
 /// Rows of any other type are checked but not parsed.
@@ -120,7 +119,7 @@ impl Reader for Dsh {
                 }
             }
             "job/settled" => job_settled(data, timeline),
-            "subagent/catalog" => catalog(data.str("childId"), timeline),
+            "subagent/catalog" => drop(timeline.subagent_started(data.str("childId"))),
             "turn/end" => timeline.end(match data.first_of(&["reason.kind", "reason"]).as_str() {
                 Some("error" | "max-tokens") => Ending::ModelError,
                 Some("aborted" | "interrupted" | "blocked" | "disposed") => Ending::Interrupted,
@@ -249,14 +248,4 @@ fn job_settled(data: &Value, timeline: &mut Timeline) {
         let exit = markers::job_status(data.str("status"), data.str("detail"));
         timeline.settle(&id, &Outcome::silent(exit));
     }
-}
-
-/// A child was created: by a call that is waiting for one, or by a tool that starts several.
-fn catalog(child: &str, timeline: &mut Timeline) {
-    let unnamed = timeline.unnamed_subagent().unwrap_or_else(|| {
-        let id = child.to_owned();
-        timeline.start(&id, "subagent", Call::Subagent(None), None);
-        id
-    });
-    timeline.name_subagent(&unnamed, child);
 }
