@@ -63,8 +63,9 @@ fn bracketed(line: &str) -> Split<'_> {
         return Some(("", rest));
     }
     let (label, rest) = line.strip_prefix('[')?.split_once("] ")?;
-    // `[ERROR]` and `[12:30:01]` differ from line to line of one run.
-    let is_task = label.bytes().any(|byte| byte.is_ascii_lowercase()) || is_number(label);
+    // `[ERROR]`, `[12:30:01]` and pytest's workers `[gw0]` differ from line to line of one run.
+    let is_name = label.bytes().any(|byte| byte.is_ascii_lowercase());
+    let is_task = (is_name && !label.strip_prefix("gw").is_some_and(is_number)) || is_number(label);
     let rest = rest.trim_ascii_start().strip_prefix("| ").unwrap_or(rest);
     Some((if is_task { label } else { "" }, rest))
 }

@@ -53,6 +53,10 @@ impl Format {
 pub(super) enum Says {
     /// A header: a new run begins.
     Begin,
+    /// A new run begins with a `total` of cases, and is over when that many have reported.
+    Plan,
+    /// The failed tests were run again, and the output does not say how that ended.
+    Retried,
     /// Only that this tool is running.
     Busy,
     /// A unit passed.
@@ -113,6 +117,8 @@ pub(super) enum Flag {
     Shared = 8,
     /// Comes by the hundred: after one match, the needle alone recognises the next.
     Repeats = 16,
+    /// Counts only when indented.
+    Indented = 32,
 }
 
 /// One line shape.
@@ -158,6 +164,10 @@ impl Row {
 
     pub(super) const fn flush(self) -> Self {
         self.with(Flag::Flush)
+    }
+
+    pub(super) const fn indented(self) -> Self {
+        self.with(Flag::Indented)
     }
 
     pub(super) const fn shared(self) -> Self {

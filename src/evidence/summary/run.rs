@@ -3,7 +3,7 @@
 use regex_lite::Captures;
 
 use super::index::Entry;
-use super::row::{Case, Flag, Format, Says};
+use super::row::{Case, FAILED, Flag, Format, Says};
 use super::tally::Tally;
 use super::{Counts, Reading};
 
@@ -43,6 +43,8 @@ pub(super) struct Run<'a> {
     size: Option<&'a str>,
     cases: Counts,
     cases_started: u64,
+    /// How many cases were announced.
+    plan: Option<u64>,
 }
 
 impl<'a> Run<'a> {
@@ -66,6 +68,7 @@ impl<'a> Run<'a> {
             size: None,
             cases: Counts::default(),
             cases_started: 0,
+            plan: None,
         }
     }
 
@@ -75,13 +78,17 @@ impl<'a> Run<'a> {
 
     /// Whether a line of this tool belongs to this run, and not to a further one.
     pub(super) fn takes(&self, entry: &Entry) -> bool {
-        if self.summaries.contains(&entry.rank) {
-            return false;
-        }
         let trails = entry.row.is(Flag::Trails);
+        if self.summaries.contains(&entry.rank) {
+            return trails && entry.row.says == FAILED;
+        }
         match (self.stage, entry.row.says) {
-            (_, Says::Begin) | (Stage::Finished, Says::Pass | Says::Last { .. }) => false,
-            (Stage::Closed, Says::Fail) => trails && self.reads(Reading::Failed),
+            (_, Says::Begin | Says::Plan) | (Stage::Finished, Says::Pass | Says::Last { .. }) => {
+                false
+            }
+            (Stage::Closed, Says::Fail) => {
+                trails && (self.reads(Reading::Failed) || self.reads(Reading::NotRun))
+            }
             (Stage::Closed, _) => trails,
             _ => true,
         }
@@ -103,7 +110,10 @@ impl<'a> Run<'a> {
                 let reading = self.pass.map_or(Reading::Empty, |_| Reading::Passed);
                 self.end = Some((reading, line));
             }
+            Says::Fail if self.is_closed() => {}
             Says::Fail => self.fail = self.fail.or(Some(line)),
+            Says::Retried => *self = Self::new(self.format),
+            Says::Plan => self.plan = group("total").and_then(|total| total.parse().ok()),
             Says::Fixed => {
                 self.fail = self.fail.filter(|_| !self.is_failure_latest);
                 self.cut = Some(line);
@@ -112,6 +122,7 @@ impl<'a> Run<'a> {
             Says::Cut => self.cut = Some(line),
             Says::Absent => self.end = self.end.or(Some((Reading::NotRun, line))),
             Says::Case(case) => self.add_case(case, line),
+            Says::End(_) if self.summaries.contains(&entry.rank) => {}
             Says::End(reading) => {
                 self.summaries.push(entry.rank);
                 self.close(reading, line);
@@ -137,6 +148,14 @@ impl<'a> Run<'a> {
                 self.fatal = self.fatal.or(Some(line));
             }
         }
+        if self.plan == Some(self.cases_ended()) {
+            self.cases_started = self.cases_ended();
+            self.close(Reading::Passed, line);
+        }
+    }
+
+    fn cases_ended(&self) -> u64 {
+        self.cases.passed + self.cases.failed + self.cases.skipped
     }
 
     fn add_numbers(&mut self, says: Says, line: &'a str, captures: Option<&Captures<'a>>) {
@@ -176,18 +195,12 @@ impl<'a> Run<'a> {
 
     /// `None` unless the output shows all of the numbers.
     pub(super) fn counts(&self) -> Option<Counts> {
-        let Counts {
-            passed,
-            failed,
-            skipped,
-            ..
-        } = self.cases;
         if !self.is_closed() {
             None
         } else if self.size.is_some() {
             Some(self.tally.counts())
         } else {
-            let are_all_seen = self.cases_started == passed + failed + skipped;
+            let are_all_seen = self.cases_started == self.cases_ended();
             (self.cases_started > 0 && are_all_seen).then_some(self.cases)
         }
     }

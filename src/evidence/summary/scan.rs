@@ -26,7 +26,7 @@ pub(super) fn signals(text: &str) -> Vec<Signal> {
     };
     for (at, line) in text.lines().enumerate() {
         // A terminal shows only what follows the last carriage return.
-        let line = line.trim_ascii_end();
+        let line = line.trim_end_matches('\r');
         let line = line.rsplit_once('\r').map_or(line, |(_, shown)| shown);
         if !line.is_empty() && line.len() <= LONGEST_LINE {
             scan.read_line(at, line.trim_start_matches('\u{feff}'));
@@ -58,29 +58,35 @@ struct Line<'a> {
 }
 
 impl<'a> Scan<'a> {
-    /// Tries the line as it stands, then without each prefix in turn.
-    fn read_line(&mut self, at: usize, mut rest: &'a str) {
-        INDEX.inside(rest, &mut self.inside);
-        let (mut task, above) = ("", self.above);
-        for _ in 0..=MOST_PREFIXES {
-            let text = rest.trim_start();
-            self.above = text;
-            let line = Line {
-                at,
-                task,
-                text,
-                is_indented: text.len() < rest.len(),
-                above,
-            };
-            if self.try_rows(&line) {
-                return;
-            }
+    /// Tries the line without its prefixes, then with them, in case one only looked like a prefix.
+    fn read_line(&mut self, at: usize, whole: &'a str) {
+        let mut layers = [None; MOST_PREFIXES + 1];
+        let (mut task, mut rest) = ("", whole);
+        for layer in &mut layers {
+            *layer = Some((task, rest));
             let Some(peeled) = peel(rest, self.has_bare_labels) else {
-                return;
+                break;
             };
             rest = peeled.rest;
             if !peeled.label.is_empty() {
                 task = peeled.label;
+            }
+        }
+        let above = self.above;
+        if !rest.trim().is_empty() {
+            self.above = rest.trim();
+        }
+        INDEX.inside(whole, &mut self.inside);
+        for (task, rest) in layers.into_iter().flatten().rev() {
+            let line = Line {
+                at,
+                task,
+                text: rest.trim(),
+                is_indented: rest.starts_with([' ', '\t']),
+                above,
+            };
+            if self.try_rows(&line) {
+                return;
             }
         }
     }
@@ -102,6 +108,7 @@ impl<'a> Scan<'a> {
 fn apply<'a>(entry: &Entry, line: &Line<'a>, runs: &mut Vec<Run<'a>>) -> bool {
     let row = entry.row;
     if (row.is(Flag::Flush) && line.is_indented)
+        || (row.is(Flag::Indented) && !line.is_indented)
         || row
             .below
             .is_some_and(|start| !line.above.starts_with(start))
@@ -145,6 +152,7 @@ fn place_of_run(entry: &Entry, runs: &[Run<'_>]) -> Option<usize> {
     (run.takes(entry) && !is_over).then_some(place)
 }
 
+/// Another tool has spoken since the last line of `run`.
 fn is_followed(run: &Run<'_>, later: &[Run<'_>]) -> bool {
     later
         .iter()

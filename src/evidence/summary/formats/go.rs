@@ -1,8 +1,8 @@
 //! The go command and its companions.
 
-use crate::evidence::summary::row::Says::{Absent, Fail, Fatal, Name, Totals};
+use crate::evidence::summary::row::Says::{Absent, Busy, Fail, Fatal, Name, Totals};
 use crate::evidence::summary::row::{
-    Case, EMPTY, FAILED, Format, PASSED, Says, build, lint, row, tasks, tests,
+    Case, EMPTY, FAILED, Format, NOT_RUN, PASSED, Says, build, lint, row, tasks, tests,
 };
 
 #[rustfmt::skip]
@@ -16,11 +16,13 @@ pub(super) static FORMATS: &[Format] = &[
         row("^panic: test timed out after ", "", Fatal).flush(),
         row("[no test", r"(?:\?|ok)\s+(?<unit>\S+)\s.*\[no test(?: files|s to run)\]", EMPTY),
         row("^ok ", r"ok\s+(?<unit>\S+)\s+(?:[\d.]+s|\(cached\))(?:\s|$)", PASSED),
-        row("^FAIL", r"FAIL\s+(?<unit>\S+)\s+(?:[\d.]+s$|\[(?:build|setup) failed\])", FAILED),
+        row("^FAIL", r"FAIL\s+(?<unit>\S+)\s+(?:[\d.]+s$|\[build failed\])", FAILED),
+        row("[setup failed]", r"FAIL\s+(?<unit>\S+)\s", NOT_RUN),
         row("^FAIL", "FAIL$", Fail).flush().trails().shared(),
     ]).summed(),
     tests("gotestsum", &[
         row("^=== FAIL: ", r"=== FAIL: \S+ (?<name>[A-Z]\S+)", Name),
+        row("^DONE ", r"DONE \d+ runs, ", Says::Retried).trails(),
         row("^DONE ", r"DONE (?<list>\d+ tests?(?:, \d+ \w+)*) in \d", Totals),
     ]),
     lint("staticcheck", &[
@@ -32,6 +34,7 @@ pub(super) static FORMATS: &[Format] = &[
         row(" issues:", r"[1-9]\d* issues:$", FAILED).flush(),
     ]),
     build("go", &[
+        row(".go:", r"\S+\.go:\d+:\d+: (?:warning: |note: |can(?:not)? inline |inlining call |moved to heap|leaking param|.*(?:escapes to heap|does not escape)|Found Is)", Busy).flush(),
         row(".go:", r"(?:vet: )?\S+\.go:\d+:\d+: \S", Fail).flush(),
     ]),
     tasks("go", &[

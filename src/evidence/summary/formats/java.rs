@@ -1,4 +1,4 @@
-//! Maven, Gradle, JUnit and the JVM compilers.
+//! Build tools, test runners and compilers for the JVM.
 
 use crate::evidence::summary::row::Says::{Extra, Fail, Failures, Fatal, Name, Pass, Size, Totals};
 use crate::evidence::summary::row::{

@@ -6,9 +6,9 @@ use crate::evidence::summary::row::{FAILED, Format, NOT_RUN, PASSED, build, lint
 #[rustfmt::skip]
 pub(super) static FORMATS: &[Format] = &[
     types("tsc", &[
-        row("error TS", r"(?:\S.*?(?:\(\d+,\d+\):|:\d+:\d+ -) )?error TS\d+: ", Fail).flush(),
-        row("Found 0 errors. Watching", "", PASSED),
-        row(". Watching for file changes", r".*Found [1-9]\d* errors?\.", FAILED),
+        row("error TS", r"(?:(?:\S+|\w[^:]*)(?:\(\d+,\d+\):|:\d+:\d+ -) )?error TS\d+: ", Fail).flush().repeats(),
+        row("Found 0 errors. Watching", r"(?:[\d:]+(?: [AP]M)? - )?Found ", PASSED),
+        row(". Watching for file changes", r"(?:[\d:]+(?: [AP]M)? - )?Found [1-9]", FAILED),
         row("^Found ", r"Found [1-9]\d* errors?\.$", FAILED).within(),
         row("^Found ", r"Found [1-9]\d* errors? in (?:\d+ files\.$|the same file|\S+:\d+$)", FAILED),
         row("^This is not the tsc command you are looking for", "", NOT_RUN),

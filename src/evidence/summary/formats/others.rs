@@ -1,7 +1,9 @@
-//! Elixir, Swift, Dart, Perl and the shells.
+//! Elixir, Swift, Dart, Perl, the shells and home-made test scripts.
 
 use crate::evidence::summary::row::Says::{Fail, Pass, Totals};
-use crate::evidence::summary::row::{EMPTY, FAILED, Format, PASSED, build, lint, row, tests};
+use crate::evidence::summary::row::{
+    Case, EMPTY, FAILED, Format, PASSED, Says, build, lint, row, tests,
+};
 
 #[rustfmt::skip]
 pub(super) static FORMATS: &[Format] = &[
@@ -36,6 +38,11 @@ pub(super) static FORMATS: &[Format] = &[
         row("^error ", r"error (?:•|-) .*\.dart:\d+:\d+", Fail),
     ]),
     tests("bats", &[
+        row("^1..", r"1\.\.(?<total>\d+)$", Says::Plan).flush(),
+        row("^not ok ", r"not ok \d+ .*# (?i:todo)", Says::Case(Case::Skipped)).within().flush(),
+        row("^not ok ", r"not ok \d+ (?:- )?(?<name>.*)", Says::Case(Case::Failed)).within().flush(),
+        row(" # ", r"ok \d+ .*# (?i:skip)", Says::Case(Case::Skipped)).within().flush(),
+        row("^ok ", r"ok \d", Says::Case(Case::Passed)).within().flush(),
         row(" failure", r"(?<list>\d+ tests?, \d+ failures?(?:, \d+ \w+)*)(?: in \d+ seconds?)?$", Totals),
     ]),
     tests("prove", &[
@@ -47,6 +54,9 @@ pub(super) static FORMATS: &[Format] = &[
     tests("pester", &[
         row("^Tests Passed: ", r"Tests (?<pairs>Passed: \d+, Failed: \d+, Skipped: \d+)", Totals),
         row("^Container failed: ", "Container failed: [1-9]", FAILED).trails(),
+    ]),
+    tests("script", &[
+        row(" passed", r"(?:=+ )?(?:(?:Tests|Results?|Summary|Total):? +)?(?<list>(?:\d+ (?:passed|failed|skipped)(?:, |; | \| |$| =+$))+)$", Totals).shared(),
     ]),
     lint("shellcheck", &[
         row("^^", r"\^-*\^? SC\d+ \(error\)", Fail),

@@ -24,6 +24,7 @@ pub(super) static FORMATS: &[Format] = &[
         row("^ImportError while loading conftest", "", FAILED),
         row("^!!", r"!+ Interrupted: \d+ errors? during collection", Fail),
         row("^!!", r"!+ (?:KeyboardInterrupt|_pytest\.outcomes\.Exit|Interrupted)", Cut),
+        row("^(to show a full traceback on KeyboardInterrupt", "", Cut),
         row("[100%]", r"(?:\S+ )?[sx]+ +\[100%\]$", Last { passed: false }),
         row("[100%]", r"(?:\S+ )?[.sxXR]+ +\[100%\]$", Last { passed: true }),
         row("  [", r"(?:\S+ )?[.sxXR]*[FE][.sxXRFE]* +\[ *\d+%\]$", Fail),

@@ -1,6 +1,6 @@
 //! Ruby's test runners and its linter.
 
-use crate::evidence::summary::row::Says::{Begin, Busy, Fail, Name, Totals};
+use crate::evidence::summary::row::Says::{Begin, Fail, Name, Totals};
 use crate::evidence::summary::row::{FAILED, Format, PASSED, lint, row, tests};
 
 #[rustfmt::skip]
@@ -9,7 +9,6 @@ pub(super) static FORMATS: &[Format] = &[
         row(" example", r"(?<list>\d+ examples?, \d+ failures?(?:, \d+ pending)?)$", Totals),
         row(" occurred outside of examples", r"\d+ examples?, \d+ failures?", FAILED),
         row("^rspec ", r"rspec '?\./\S+ # (?<name>.+)", Fail).trails(),
-        row("^Failure/Error: ", "", Busy),
         row("^An error occurred while loading ", "", Fail),
     ]),
     tests("minitest", &[

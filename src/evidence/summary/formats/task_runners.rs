@@ -29,8 +29,8 @@ pub(super) static FORMATS: &[Format] = &[
         row("^Error: no test specified", "", Absent),
     ]),
     tasks("pnpm", &[
-        row("ERR_PNPM_", r#"\[?ERR_PNPM_(?:NO_SCRIPT|NO_IMPORTER_MANIFEST|NO_PKG_MANIFEST|RECURSIVE_RUN_NO_SCRIPT|\w+\W+Command ".*" not found)"#, Absent),
-        row("ERR_PNPM_RECURSIVE_", r"\[?ERR_PNPM_RECURSIVE_(?:RUN_FIRST_|EXEC_FIRST_)?FAIL", Fail),
+        row("ERR_PNPM_", r#"(?:\[|Error: )?ERR_PNPM_(?:NO_SCRIPT|NO_IMPORTER_MANIFEST|NO_PKG_MANIFEST|RECURSIVE_RUN_NO_SCRIPT|\w+\W+Command ".*" not found)"#, Absent),
+        row("ERR_PNPM_RECURSIVE_", r"(?:\[|Error: )?ERR_PNPM_RECURSIVE_(?:RUN_FIRST_|EXEC_FIRST_)?FAIL", Fail),
         row("ELIFECYCLE", r"\[?ELIFECYCLE\W+(?:Test failed|Command failed with exit code (?:[1-9]|\d\d)\.)", Fail),
         row("^No projects matched the filters", "", Absent),
     ]),
@@ -50,7 +50,7 @@ pub(super) static FORMATS: &[Format] = &[
         row("^Tasks: ", r"Tasks: +(?<passed>\d+) successful, (?<total>\d+) total", Suites),
         row("^Failed: ", r"Failed: +\S+#\S", FAILED).trails(),
         row("run failed: command ", r"ERROR +run failed: command ", FAILED).trails(),
-        row("Could not find task ", r"\S+ Could not find task `", NOT_RUN),
+        row("Could not find task ", r"(?:\S+ +){1,2}Could not find task `", NOT_RUN),
     ]),
     tasks("nx", &[
         row("Successfully ran target", r"(?:> +)?NX +Successfully ran target", PASSED),
@@ -60,8 +60,8 @@ pub(super) static FORMATS: &[Format] = &[
         row("NX  ", r"(?:> +)?NX +Cannot find (?:project|configuration for task)", NOT_RUN),
     ]),
     tasks("pre-commit", &[
-        row("..Passed", r".*\.\.Passed$", Pass),
-        row("..Failed", r".*\.\.Failed$", Busy),
+        row("..Passed", r"\w.*\.\.Passed$", Pass),
+        row("..Failed", r"\w.*\.\.Failed$", Busy),
         row("^- exit code: ", "- exit code: [1-9]", Fail).within(),
         row("^- files were modified by this hook", "", Says::Fixed).within(),
     ]),
