@@ -14,6 +14,8 @@ pub(crate) struct FileDiff {
     pub(crate) new_path: Option<String>,
     /// In order. A binary file, an empty one and a plain rename have none.
     pub(crate) hunks: Vec<Hunk>,
+    /// Its content changed, and git does not say how.
+    pub(crate) binary: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -54,7 +56,7 @@ impl Diff {
                 files.push(FileDiff {
                     old_path: path.clone(),
                     new_path: path,
-                    hunks: Vec::new(),
+                    ..FileDiff::default()
                 });
                 in_header = true;
             } else if let Some(old) = line.strip_prefix("--- ")
@@ -66,7 +68,7 @@ impl Diff {
                 files.push(FileDiff {
                     old_path: marked_path(old, "a/"),
                     new_path: marked_path(without_ending(new).get(4..).unwrap_or(""), "b/"),
-                    hunks: Vec::new(),
+                    ..FileDiff::default()
                 });
             } else if let Some(file) = files.last_mut() {
                 if in_header {
@@ -95,6 +97,8 @@ impl FileDiff {
             self.old_path = None;
         } else if line.starts_with("deleted file mode ") {
             self.new_path = None;
+        } else if line.starts_with("Binary files ") || line == "GIT binary patch" {
+            self.binary = true;
         } else if let Some(path) = after(["rename from ", "copy from "]) {
             self.old_path = Some(unquote(path));
         } else if let Some(path) = after(["rename to ", "copy to "]) {

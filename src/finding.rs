@@ -1,20 +1,46 @@
 //! One thing that a rule or an adapter has to say.
 
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
+use crate::text::{safe_line, safe_lines};
 use crate::transcript::Place;
 
 /// The adapter name under which the core rules report.
 pub(crate) const CORE: &str = "dsh-gate";
 
+/// An adapter gave no verdict that can be relied on.
+pub(crate) const ADAPTER_ERROR: &str = "adapter-error";
+/// An adapter failed without naming a failing finding.
+pub(crate) const ADAPTER_FAILED: &str = "adapter-failed";
+
+/// The most characters in one line of a finding's text.
+const TEXT_LIMIT: usize = 600;
+/// The most lines in a finding's excerpt.
+pub(crate) const EXCERPT_LINES: usize = 20;
+
 /// Ordered from worst to mildest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Severity {
+    /// Blocks.
     Fail,
+    /// Is reported, and blocks only under `strict`.
     Warn,
     /// Left out of the verdict unless `[rules]` raises it: an opt-in rule, or mere information.
     Off,
+}
+
+impl Severity {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Fail => "fail",
+            Self::Warn => "warn",
+            Self::Off => "off",
+        }
+    }
 }
 
 /// Why a finding that would block does not.
@@ -88,5 +114,24 @@ impl Finding {
         self.severity = self.severity.max(Severity::Warn);
         self.advisory = true;
         self
+    }
+
+    /// Whether the host made it, about the adapter and not about the work.
+    pub(crate) fn is_about_adapter(&self) -> bool {
+        self.rule == ADAPTER_ERROR || self.rule == ADAPTER_FAILED
+    }
+
+    /// With all of its text bounded and safe to show.
+    pub(crate) fn sanitised(self) -> Self {
+        let line = |text: &str| safe_line(text, TEXT_LIMIT);
+        let lines = |text: &str| safe_lines(text, EXCERPT_LINES, TEXT_LIMIT);
+        Self {
+            rule: safe_line(&self.rule, 120),
+            file: line(&self.file),
+            message: line(&self.message),
+            excerpt: self.excerpt.as_deref().map(lines),
+            suggestion: self.suggestion.as_deref().map(line),
+            ..self
+        }
     }
 }

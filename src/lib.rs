@@ -23,11 +23,18 @@ mod cli;
 mod diff;
 mod evidence;
 mod finding;
+mod gate;
+mod git;
+mod host;
 mod log;
+mod policy;
+mod report;
 mod rules;
+mod site;
 mod text;
 mod transcript;
 mod turn;
+mod verdict;
 mod wording;
 
 /// Runs the command line of this process and returns its exit code.

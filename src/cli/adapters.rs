@@ -1,0 +1,108 @@
+//! `dsh-gate adapters`: what would run, from where, and why not.
+
+use super::{Status, output, scope};
+use crate::host::Request;
+use crate::host::locate::Located;
+use crate::host::plan::{self, Obstacle};
+use crate::policy::{Adapter, Policy, manifests};
+use crate::report::text::{BOLD, DIM, GREEN, YELLOW, paint};
+use crate::site::Site;
+use crate::text::safe_line;
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  dsh-gate adapters --changed")]
+pub(super) struct Args {
+    #[command(flatten)]
+    scope: scope::Args,
+    /// Print no colours
+    #[arg(long)]
+    no_color: bool,
+}
+
+pub(super) fn run(args: &Args) -> anyhow::Result<Status> {
+    let scope::Scope {
+        site,
+        policy,
+        changed,
+        ..
+    } = args.scope.resolve()?;
+    let request = Request {
+        changed: changed.as_ref(),
+        ..Request::new(&policy, &site)
+    };
+    let name = policy
+        .name
+        .as_deref()
+        .unwrap_or("the defaults (no gate.toml found)");
+    let mut lines = vec![format!("Policy: {}\n", safe_line(name, 300))];
+    for (adapter, plan) in plan::preview(&request) {
+        lines.extend(describe(adapter, &plan, &policy, &site));
+    }
+    for adapter in policy.adapters.iter().filter(|adapter| !adapter.enabled) {
+        lines.push(format!(
+            "{}: {}",
+            paint(BOLD, &adapter.name),
+            paint(DIM, "disabled")
+        ));
+    }
+    lines.push("\nKnown adapters that [adapters.NAME] would add:".to_owned());
+    for name in manifests::names().filter(|name| policy.adapters.iter().all(|a| a.name != *name)) {
+        lines.push(format!(
+            "  {name:<15}{}",
+            Adapter::from_manifest(name)?.description
+        ));
+    }
+    output::print_styled(&(lines.join("\n") + "\n"), args.no_color)?;
+    Ok(Status::Passed)
+}
+
+fn describe(
+    adapter: &Adapter,
+    plan: &Result<Located, Obstacle>,
+    policy: &Policy,
+    site: &Site,
+) -> Vec<String> {
+    let state = match plan {
+        Ok(_) if adapter.needs_log() => paint(GREEN, "runs when there is a session log"),
+        Ok(_) => paint(GREEN, "runs"),
+        Err(Obstacle::Skip(reason)) => paint(DIM, &format!("skipped ({})", safe_line(reason, 300))),
+        Err(Obstacle::Fault(fault)) => {
+            format!(
+                "{} ({})",
+                paint(YELLOW, fault.status.into()),
+                safe_line(&fault.cause, 300)
+            )
+        }
+    };
+    let mut details = vec![("command", adapter.command_line())];
+    if let Ok(located) = plan {
+        details.push(("program", located.program.display().to_string()));
+        let script = located
+            .script
+            .as_ref()
+            .filter(|script| **script != located.program);
+        details.extend(script.map(|script| {
+            let root = policy.pinned_folder().unwrap_or(&site.root);
+            (
+                "script",
+                crate::site::slashed(crate::site::relative_to(script, root)),
+            )
+        }));
+        details.push(("in", located.cwd.display().to_string()));
+    }
+    let options = adapter
+        .options
+        .iter()
+        .filter(|(_, values)| !values.is_empty());
+    details.extend(
+        options.map(|(name, values)| ("option", format!("{name} = {}", values.join(", ")))),
+    );
+    let timeout = humantime::format_duration(adapter.timeout);
+    let on_error = if adapter.required { "fails" } else { "warns" };
+    details.push(("limit", format!("{timeout}; an adapter-error {on_error}")));
+    let details =
+        (details.iter()).map(|(label, text)| format!("  {label:<9}{}", safe_line(text, 2000)));
+    std::iter::once(format!("{}: {state}", paint(BOLD, &adapter.name)))
+        .chain(details)
+        .collect()
+}

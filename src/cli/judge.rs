@@ -1,0 +1,261 @@
+//! `dsh-gate session`, `message` and `check`.
+
+use std::ffi::OsString;
+use std::io::{IsTerminal, Seek, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail};
+
+use super::output::{self, Format};
+use super::{Status, scope};
+use crate::host::{self, Progress, Request};
+use crate::policy::template::{Arg, Slot};
+use crate::policy::{self, Launch, Policy};
+use crate::report::{self, progress::Spinner};
+use crate::rules::catalog::{PROVE_IT, TESTGATE};
+use crate::site::{Site, folder_of, join};
+use crate::turn::Turn;
+use crate::{evidence, gate, log};
+
+const STDIN: &str = "<stdin>";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Mode {
+    Session,
+    Message,
+    Check,
+}
+
+#[derive(clap::Args)]
+#[expect(clippy::struct_excessive_bools, reason = "these are flags")]
+pub(super) struct Args {
+    /// The session log, or - for stdin
+    #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
+    log: Option<OsString>,
+    /// Judge the newest session that ran in --path
+    #[arg(long, conflicts_with = "log")]
+    latest: bool,
+    /// Judge the log's Nth turn, counted from 1, in place of its last
+    #[arg(long, value_name = "N")]
+    turn: Option<std::num::NonZeroUsize>,
+    #[command(flatten)]
+    scope: scope::Args,
+    /// Run prove-it, even if the policy disables it
+    #[arg(long, overrides_with = "no_prove")]
+    prove: bool,
+    /// Do not run prove-it
+    #[arg(long)]
+    no_prove: bool,
+    /// Run this command as prove-it, with `{report} --format json`
+    #[arg(long, value_name = "WORD", num_args = 1..)]
+    prove_script: Vec<OsString>,
+    /// Run testgate over --path
+    #[arg(long)]
+    testgate: bool,
+    /// Run this command as testgate, with `{path} --format json`
+    #[arg(long, value_name = "WORD", num_args = 1..)]
+    testgate_script: Vec<OsString>,
+    /// Make warnings block too
+    #[arg(long)]
+    strict: bool,
+    /// How many adapters run at once
+    #[arg(long, value_name = "N", default_value_t = host::DEFAULT_JOBS)]
+    jobs: usize,
+    /// How to print the verdict [default: text for `check`, otherwise json]
+    #[arg(long)]
+    format: Option<Format>,
+    /// Also show how the turn was read (on stderr, unless the format is text)
+    #[arg(long, short)]
+    verbose: bool,
+    /// Print no colours
+    #[arg(long)]
+    no_color: bool,
+}
+
+/// The turn, and the file that it came from.
+struct Session {
+    turn: Turn,
+    log: Option<PathBuf>,
+    /// Holds a log that came on stdin, for an adapter that asks for `{log}`.
+    _copy: Option<tempfile::TempPath>,
+}
+
+pub(super) fn run(args: &Args, mode: Mode) -> anyhow::Result<Status> {
+    let scope::Scope {
+        site,
+        mut policy,
+        changed,
+        warnings,
+    } = args.scope.resolve()?;
+    args.override_policy(&mut policy, &site)?;
+    let session = args.read_session(&policy, &site)?;
+    if session.is_none() && policy.enabled().all(policy::Adapter::needs_log) {
+        bail!(nothing_to_do(mode, &policy));
+    }
+
+    let spinner = Spinner::on_terminal();
+    let progress = spinner
+        .as_ref()
+        .map(|spinner| |waiting: &[&str]| spinner.show(waiting));
+    let request = Request {
+        turn: session.as_ref().map(|session| &session.turn),
+        log: session.as_ref().and_then(|session| session.log.as_deref()),
+        changed: changed.as_ref(),
+        jobs: args.jobs,
+        progress: progress.as_ref().map(|show| show as &Progress),
+        ..Request::new(&policy, &site)
+    };
+    let verdict = gate::judge(&request, warnings)?;
+    drop(spinner);
+
+    let default = if mode == Mode::Check {
+        Format::Text
+    } else {
+        Format::Json
+    };
+    let format = args.format.unwrap_or(default);
+    if let Some(session) = session.filter(|_| args.verbose) {
+        describe(&session.turn, format)?;
+    }
+    let policy_file = site.name(&policy.home(&site).join(policy::FILE_NAME));
+    output::print_verdict(&verdict, format, &policy_file, args.no_color)?;
+    if mode == Mode::Message {
+        let _ = writeln!(std::io::stderr(), "{}", report::line::render(&verdict));
+    }
+    Ok(if verdict.ok {
+        Status::Passed
+    } else {
+        Status::Failed
+    })
+}
+
+fn describe(turn: &Turn, format: Format) -> anyhow::Result<()> {
+    let description = format!("{}\n\n", report::json::render(turn)?.trim_end());
+    if format == Format::Text {
+        return output::print(&description);
+    }
+    let _ = std::io::stderr().write_all(description.as_bytes());
+    Ok(())
+}
+
+fn nothing_to_do(mode: Mode, policy: &Policy) -> String {
+    match (mode, &policy.name) {
+        (Mode::Check, Some(name)) => {
+            format!("nothing to check: {name} enables no adapter that runs without a log")
+        }
+        (Mode::Check, None) => {
+            "nothing to check: no gate.toml found; write one with `dsh-gate init`, or pass --testgate".to_owned()
+        }
+        _ => "nothing to judge: pass --log FILE or --latest, or enable an adapter such as --testgate".to_owned(),
+    }
+}
+
+impl Args {
+    fn override_policy(&self, policy: &mut Policy, site: &Site) -> anyhow::Result<()> {
+        policy.strict |= self.strict;
+        if self.prove || self.no_prove {
+            policy.adapter_mut(PROVE_IT)?.enabled = self.prove;
+        }
+        if self.testgate {
+            policy.adapter_mut(TESTGATE)?.enabled = true;
+        }
+        for (name, words) in [
+            (PROVE_IT, &self.prove_script),
+            (TESTGATE, &self.testgate_script),
+        ] {
+            let adapter = policy
+                .adapters
+                .iter_mut()
+                .find(|adapter| adapter.name == name);
+            if let Some(adapter) = adapter.filter(|_| !words.is_empty()) {
+                replace_program(adapter, words, site)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn read_session(&self, policy: &Policy, site: &Site) -> anyhow::Result<Option<Session>> {
+        let mut copy = None;
+        let (transcript, log) = match self.log.as_deref().filter(|log| !log.is_empty()) {
+            Some(log) if log == "-" => {
+                if self.turn.is_some() {
+                    bail!("--turn needs a log file, not stdin");
+                } else if std::io::stdin().is_terminal() {
+                    bail!("--log - reads the log from stdin, which is a terminal: pipe it in");
+                }
+                if policy
+                    .enabled()
+                    .any(|adapter| adapter.uses(|slot| *slot == Slot::Log))
+                {
+                    let (file, path) = copy_stdin().context("cannot copy the log from stdin")?;
+                    let log = copy.insert(path).to_path_buf();
+                    (log::read_stream(file, STDIN, None)?, Some(log))
+                } else {
+                    (
+                        log::read_stream(std::io::stdin().lock(), STDIN, None)?,
+                        None,
+                    )
+                }
+            }
+            None if !self.latest && self.turn.is_some() => bail!("--turn needs --log or --latest"),
+            None if !self.latest => return Ok(None),
+            given => {
+                let path = match given {
+                    Some(path) => PathBuf::from(path),
+                    None => log::locate::latest(folder_of(&site.path))?,
+                };
+                let transcript = match self.turn {
+                    Some(number) => log::read_turn(&path, number.get())?,
+                    None => log::read(&path)?,
+                };
+                (transcript, Some(path))
+            }
+        };
+        let turn = evidence::read_turn(&transcript, &policy.checks);
+        Ok(Some(Session {
+            turn,
+            log,
+            _copy: copy,
+        }))
+    }
+}
+
+fn copy_stdin() -> std::io::Result<(std::fs::File, tempfile::TempPath)> {
+    let mut file = tempfile::NamedTempFile::with_prefix("dsh-gate-")?;
+    std::io::copy(&mut std::io::stdin().lock(), &mut file)?;
+    file.rewind()?;
+    Ok(file.into_parts())
+}
+
+/// A script from a flag runs in the working directory. It is sought there, then beside the
+/// repository.
+fn replace_program(
+    adapter: &mut policy::Adapter,
+    words: &[OsString],
+    site: &Site,
+) -> anyhow::Result<()> {
+    let here = Site::at(Path::new("."))?;
+    let find = |word: &OsString| {
+        let folders = [here.path.as_path(), here.workspace(), site.workspace()];
+        folders
+            .map(|folder| join(folder, word))
+            .into_iter()
+            .find(|path| path.is_file())
+    };
+    let mut command: Vec<Arg> = words.iter().map(Arg::literal).collect();
+    let position = Launch::Command(command.clone()).script_position();
+    if let Some(script) = position.and_then(|at| find(words.get(at)?))
+        && let Some(word) = position.and_then(|at| command.get_mut(at))
+    {
+        *word = Arg::literal(script);
+    }
+    adapter.replace_program(command);
+    adapter.cwd = Some(here.path.to_string_lossy().into_owned());
+    // Alone, it need not be executable.
+    if let [word] = words
+        && let Some(script) = find(word)
+    {
+        adapter.launch = Launch::Script(script.to_string_lossy().into_owned());
+    }
+    Ok(())
+}

@@ -1,0 +1,263 @@
+//! What an adapter's ending and output mean: findings, or the reason why there are none.
+
+use std::io;
+use std::path::Path;
+
+use super::dialect::{self, Reading};
+use super::plan::Obstacle;
+use super::process::{End, Finished, STDOUT_LIMIT};
+use crate::finding::{ADAPTER_ERROR, ADAPTER_FAILED, EXCERPT_LINES, Finding, Severity};
+use crate::policy::{Adapter, Dialect};
+use crate::text::safe_line;
+use crate::verdict::{AdapterRun, AdapterStatus};
+
+#[derive(Debug)]
+pub(crate) struct Outcome {
+    /// One that gave a verdict is `Passed` here; the policy has yet to weigh its findings.
+    pub(crate) run: AdapterRun,
+    pub(crate) findings: Vec<Finding>,
+}
+
+/// The cause of an `adapter-error`.
+#[derive(Clone, Debug)]
+pub(crate) struct Fault {
+    pub(crate) status: AdapterStatus,
+    pub(crate) cause: String,
+    fix: Option<&'static str>,
+}
+
+impl Fault {
+    pub(super) fn new(status: AdapterStatus, cause: impl Into<String>) -> Self {
+        Self {
+            status,
+            cause: cause.into(),
+            fix: None,
+        }
+    }
+
+    fn with_fix(mut self, fix: &'static str) -> Self {
+        self.fix = Some(fix);
+        self
+    }
+
+    pub(super) fn missing(cause: impl Into<String>) -> Self {
+        Self::new(AdapterStatus::Missing, cause)
+            .with_fix("provide it, or correct its table in gate.toml; `enabled = false` drops it")
+    }
+
+    /// What was approved is not there, so it counts as missing.
+    pub(super) fn refused(reason: &str) -> Self {
+        Self::new(AdapterStatus::Missing, format!("not run: {reason}"))
+    }
+
+    pub(super) fn crashed(cause: impl Into<String>) -> Self {
+        Self::new(AdapterStatus::Crashed, cause)
+    }
+
+    pub(super) fn unstartable(program: &Path, error: &io::Error) -> Self {
+        let name = program.file_name().unwrap_or_default().display();
+        let fault = Self::crashed(format!("cannot start {name}: {error}"));
+        match error.kind() {
+            io::ErrorKind::NotFound => {
+                Self::missing(format!("{name} or its interpreter was not found"))
+            }
+            io::ErrorKind::PermissionDenied => {
+                fault.with_fix("make it executable, or name it as `script`")
+            }
+            io::ErrorKind::ArgumentListTooLong => {
+                fault.with_fix("use {path} in place of {files}, or narrow `files`")
+            }
+            _ => fault,
+        }
+    }
+}
+
+impl Outcome {
+    fn new(adapter: &Adapter, findings: Vec<Finding>) -> Self {
+        let run = AdapterRun {
+            name: adapter.name.clone(),
+            status: AdapterStatus::Passed,
+            reason: None,
+        };
+        Self { run, findings }
+    }
+
+    pub(super) fn not_run(adapter: &Adapter, obstacle: Obstacle) -> Self {
+        let mut outcome = Self::new(adapter, Vec::new());
+        match obstacle {
+            Obstacle::Skip(reason) => {
+                outcome.run.status = AdapterStatus::Skipped;
+                outcome.run.reason = Some(reason);
+            }
+            Obstacle::Fault(fault) => outcome.add_fault(&fault, ""),
+        }
+        outcome
+    }
+
+    pub(super) fn of(adapter: &Adapter, finished: &Finished) -> Self {
+        if let Some(reason) = not_applicable(adapter, finished) {
+            return Self::not_run(adapter, Obstacle::Skip(reason));
+        }
+        let (findings, fault) = match adapter.output {
+            Dialect::ExitCode => (Vec::from_iter(exit_failure(adapter, finished)), None),
+            Dialect::Family => weigh(
+                adapter,
+                finished,
+                dialect::family::read(adapter, &finished.stdout),
+            ),
+            Dialect::Sarif => weigh(
+                adapter,
+                finished,
+                dialect::sarif::read(adapter, &finished.stdout),
+            ),
+        };
+        let mut outcome = Self::new(adapter, findings);
+        if let Some(fault) = abnormal_end(adapter, &finished.end).or(fault) {
+            outcome.add_fault(&fault, &finished.stderr);
+        }
+        outcome
+    }
+
+    fn add_fault(&mut self, fault: &Fault, stderr: &str) {
+        let name = &self.run.name;
+        let message = with_cause(format!("{name}: {}", fault.cause), stderr);
+        self.run.status = fault.status;
+        self.findings.push(Finding {
+            excerpt: last_lines(stderr),
+            suggestion: fault.fix.map(str::to_owned),
+            ..Finding::new(name, ADAPTER_ERROR, Severity::Warn, message)
+        });
+    }
+}
+
+fn not_applicable(adapter: &Adapter, finished: &Finished) -> Option<String> {
+    let rule = adapter.not_applicable.as_ref();
+    let rule = rule.filter(|rule| finished.end == End::Exited(rule.exit))?;
+    if let Some(pattern) = &rule.stderr {
+        regex_lite::Regex::new(pattern)
+            .ok()?
+            .find(&finished.stderr)?;
+    }
+    Some(with_cause("nothing to check".to_owned(), &finished.stderr))
+}
+
+fn abnormal_end(adapter: &Adapter, end: &End) -> Option<Fault> {
+    let timed_out = |cause: String| Fault::new(AdapterStatus::TimedOut, cause);
+    match end {
+        End::Exited(_) => None,
+        End::Killed(signal) => Some(Fault::crashed(format!("killed by {signal}"))),
+        End::Interrupted(_) => Some(Fault::crashed("interrupted")),
+        End::OutOfTime => Some(timed_out("stopped when the gate's time ran out".to_owned())),
+        End::TimedOut => {
+            let limit = humantime::format_duration(adapter.timeout);
+            let fault = timed_out(format!("timed out after {limit}"));
+            Some(fault.with_fix("raise its `timeout` in gate.toml if it needs longer"))
+        }
+        End::Flooded => {
+            let cause = format!("printed more than {} MiB", STDOUT_LIMIT >> 20);
+            Some(Fault::new(AdapterStatus::BadOutput, cause))
+        }
+    }
+}
+
+fn exit_failure(adapter: &Adapter, finished: &Finished) -> Option<Finding> {
+    let End::Exited(code @ (..0 | 1..)) = finished.end else {
+        return None;
+    };
+    let output = format!("{}\n{}", finished.stdout, finished.stderr);
+    let message = with_cause(format!("{} exited {code}", adapter.name), &output);
+    Some(Finding {
+        excerpt: last_lines(&output),
+        ..Finding::new(&adapter.name, ADAPTER_FAILED, Severity::Fail, message)
+    })
+}
+
+/// Compares what it printed with how it exited.
+fn weigh(
+    adapter: &Adapter,
+    finished: &Finished,
+    reading: Result<Reading, String>,
+) -> (Vec<Finding>, Option<Fault>) {
+    let code = match finished.end {
+        End::Exited(code) => code,
+        _ => 0,
+    };
+    let reading = match reading {
+        Ok(reading) => reading,
+        Err(flaw) => return (Vec::new(), Some(unreadable(code, &finished.stdout, &flaw))),
+    };
+    let mut findings = reading.findings;
+    let names_a_failure = findings.iter().any(|f| f.severity == Severity::Fail);
+    let fails = reading.ok == Some(false) || code == 1;
+    if fails && !names_a_failure {
+        let sign = if code == 1 {
+            "exited 1"
+        } else {
+            "said `ok: false`"
+        };
+        let message = format!("{} {sign} but named no failing finding", adapter.name);
+        let message = with_cause(message, &finished.stderr);
+        findings.push(Finding::new(
+            &adapter.name,
+            ADAPTER_FAILED,
+            Severity::Fail,
+            message,
+        ));
+    }
+    let fault = match reading.flaw {
+        Some(flaw) => Some(Fault::new(AdapterStatus::BadOutput, flaw)),
+        // Some tools have further codes for "found problems".
+        None if code == 0 || fails || names_a_failure => None,
+        None => Some(Fault::crashed(format!(
+            "exited {code} after a passing verdict"
+        ))),
+    };
+    (findings, fault)
+}
+
+fn unreadable(code: i32, stdout: &str, flaw: &str) -> Fault {
+    let start = safe_line(stdout, 80);
+    if start.is_empty() {
+        return Fault::crashed(format!("exited {code} with no verdict"));
+    }
+    let status = match code {
+        0 => AdapterStatus::BadOutput,
+        _ => AdapterStatus::Crashed,
+    };
+    let cause = format!("exited {code} with no readable verdict ({flaw}); it printed `{start}`");
+    Fault::new(status, cause)
+        .with_fix("check its `output` in gate.toml: \"family\", \"sarif\" or \"exit-code\"")
+}
+
+/// Adds the line that most likely tells the cause: the last that names an error, or the last.
+fn with_cause(message: String, output: &str) -> String {
+    const SIGNS: &[&str] = &[
+        "error",
+        "fatal",
+        "panicked",
+        "exception",
+        "failed",
+        "not found",
+    ];
+    let mut lines = output.lines().filter(|line| !line.trim().is_empty());
+    let names_an_error = |line: &&str| {
+        let line = line.to_lowercase();
+        SIGNS.iter().any(|sign| line.contains(sign))
+    };
+    match lines
+        .clone()
+        .rfind(names_an_error)
+        .or_else(|| lines.next_back())
+    {
+        Some(line) => format!("{message}: {}", safe_line(line, 300)),
+        None => message,
+    }
+}
+
+/// The end of an output, if it has more to say than one line.
+fn last_lines(output: &str) -> Option<String> {
+    let lines = output.lines().rev().filter(|line| !line.trim().is_empty());
+    let mut lines: Vec<&str> = lines.take(EXCERPT_LINES).collect();
+    lines.reverse();
+    (lines.len() > 1).then(|| lines.join("\n"))
+}

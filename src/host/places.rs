@@ -1,0 +1,96 @@
+//! Gives each finding a file name that means the same on every machine, and applies `--changed`.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use super::inputs::{Inputs, REPORT_FILE};
+use super::plan::filters_by_line;
+use super::{Outcome, Request};
+use crate::finding::Finding;
+use crate::policy::Adapter;
+use crate::policy::template::Slot;
+use crate::site::{join, real_path};
+use crate::transcript::Place;
+use crate::turn::{StepKind, Turn};
+
+/// What the family writes for "no file".
+const NO_FILE: &[&str] = &["", "-", "<log>", "<stdin>"];
+
+pub(super) fn settle(findings: &mut Vec<Finding>, adapter: &Adapter, cwd: &Path, inputs: &Inputs) {
+    let Request {
+        site,
+        turn,
+        changed,
+        ..
+    } = *inputs.request;
+    let turn = turn.filter(|_| adapter.uses(Slot::is_from_log));
+    let logs = turn.map(log_names).unwrap_or_default();
+    let log = inputs
+        .request
+        .log
+        .and_then(|log| std::path::absolute(log).ok());
+    let changes = changed.filter(|_| filters_by_line(adapter));
+    let changes = changes.and_then(|_| inputs.changes().ok());
+    let report = std::cell::LazyCell::new(|| turn.map(Turn::report).unwrap_or_default());
+    findings.retain_mut(|finding| {
+        let given = Path::new(&finding.file);
+        let temporary = inputs
+            .scratch()
+            .and_then(|dir| given.strip_prefix(dir).ok());
+        if logs.contains(finding.file.as_str()) {
+            return true;
+        } else if let Some(turn) = turn.filter(|_| log.as_deref() == Some(given)) {
+            finding.file.clone_from(&turn.log);
+            return true;
+        } else if temporary.is_some() || NO_FILE.contains(&finding.file.as_str()) {
+            let turn = turn.filter(|_| temporary == Some(Path::new(REPORT_FILE)));
+            let place = turn.and_then(|turn| said_at(turn, &report, finding.line));
+            let place = place.unwrap_or_default();
+            (finding.file, finding.line) = (place.file.to_string(), place.line);
+            return true;
+        }
+        let mut path = join(cwd, given);
+        if !path.starts_with(&site.root) {
+            // It may have reached the project through a link.
+            path = real_path(&path).unwrap_or(path);
+        }
+        finding.file = site.name(&path);
+        // What cannot be placed in the tree cannot be called old.
+        let is_in_tree = path.starts_with(&site.root) && path != site.root && path.exists();
+        changes.is_none_or(|changes| !is_in_tree || changes.touch(&finding.file, finding.line))
+    });
+}
+
+/// The session's log and its subagents', as the turn names them.
+fn log_names(turn: &Turn) -> HashSet<&str> {
+    let steps = turn.steps.iter().chain(&turn.ledger);
+    let names = steps.map(|step| &*step.at.file).chain([turn.log.as_str()]);
+    names.filter(|name| !name.is_empty()).collect()
+}
+
+/// The message that a line of `{report}` came from.
+fn said_at(turn: &Turn, report: &str, line: u64) -> Option<Place> {
+    let wanted = report
+        .lines()
+        .nth(usize::try_from(line.checked_sub(1)?).ok()?)?;
+    let step = turn.steps.iter().rev().find(|step| match &step.kind {
+        StepKind::Message { text, .. } => text.lines().any(|line| line == wanted),
+        _ => false,
+    });
+    step.map(|step| step.at.clone())
+}
+
+/// So that the same input gives the same bytes.
+pub(super) fn hide_temporary_paths(outcome: &mut Outcome, inputs: &Inputs) {
+    let folders = [inputs.scratch(), inputs.request.policy.pinned_folder()];
+    for folder in folders.into_iter().flatten() {
+        let folder = folder.to_string_lossy();
+        let texts = outcome.findings.iter_mut().flat_map(|finding| {
+            let optional = finding.excerpt.iter_mut().chain(&mut finding.suggestion);
+            optional.chain([&mut finding.message, &mut finding.file])
+        });
+        for text in texts.chain(&mut outcome.run.reason) {
+            *text = text.replace(&*folder, "<temp>");
+        }
+    }
+}

@@ -1,0 +1,281 @@
+//! One adapter: its table in the policy laid over its manifest, and checked.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::parse::advice;
+use super::raw::{self, AdapterTable, Argument, Fields, NotApplicable, OptionValue, Timeout};
+use super::template::{Arg, BUILT_IN, Slot};
+use super::{Dialect, Scope, manifests};
+use crate::finding::{CORE, Severity};
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_mins(1);
+const LONGEST_TIMEOUT: Duration = Duration::from_hours(24);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Adapter {
+    pub(crate) name: String,
+    pub(crate) description: String,
+    pub(crate) enabled: bool,
+    /// Why it must not be started. It is then reported as an `adapter-error`.
+    pub(crate) refused: Option<String>,
+    pub(crate) launch: Launch,
+    /// What follows a script, but not a `command`.
+    pub(crate) script_args: Vec<Arg>,
+    pub(crate) options: BTreeMap<String, Vec<String>>,
+    pub(crate) output: Dialect,
+    pub(crate) timeout: Duration,
+    pub(crate) required: bool,
+    pub(crate) files: Vec<globset::Glob>,
+    pub(crate) scope: Scope,
+    pub(crate) cwd: Option<String>,
+    pub(crate) env: BTreeMap<String, String>,
+    pub(crate) needs: Vec<String>,
+    pub(crate) not_applicable: Option<NotApplicable>,
+    pub(crate) findings_key: Option<String>,
+    pub(crate) fields: Fields,
+    pub(crate) severities: BTreeMap<String, Severity>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Launch {
+    /// The program, then its arguments.
+    Command(Vec<Arg>),
+    /// A script at this path from the policy.
+    Script(String),
+    /// A script at this path from the folder that holds the repository, or else on `PATH`.
+    Sibling(String),
+}
+
+/// What is wrong with a table, and at which of its keys (none for the table as a whole).
+pub(super) struct Mistake {
+    pub(super) key: String,
+    pub(super) problem: String,
+}
+
+fn mistake(key: &str, problem: impl Into<String>) -> Mistake {
+    Mistake {
+        key: key.to_owned(),
+        problem: problem.into(),
+    }
+}
+
+impl Adapter {
+    pub(crate) fn from_manifest(name: &str) -> anyhow::Result<Self> {
+        let adapter = Self::new(name, AdapterTable::default());
+        adapter.map_err(|mistake| anyhow::anyhow!(mistake.problem))
+    }
+
+    pub(super) fn new(name: &str, mut own: AdapterTable) -> Result<Self, Mistake> {
+        check_name(name)?;
+        let manifest = manifests::get(name).map_err(|error| mistake("", format!("{error:#}")))?;
+        let mut manifest = manifest.unwrap_or_default();
+        let options = merge_options(&mut own, &mut manifest)?;
+        let names: Vec<&str> = options.keys().map(String::as_str).collect();
+        let launch = choose_launch(name, &own, &manifest, &names)?;
+        if own.args.is_some() && matches!(launch, Launch::Command(_)) {
+            return Err(mistake(
+                "args",
+                "`args` goes with `script`, not with `command`",
+            ));
+        }
+        let script_args = own.args.or(manifest.args).unwrap_or_else(family_arguments);
+        let script_args = parse_arguments("args", &script_args, &names)?;
+        if let Some(pattern) = own.not_applicable.as_ref().and_then(|n| n.stderr.as_ref()) {
+            regex_lite::Regex::new(pattern)
+                .map_err(|error| mistake("not_applicable", format!("invalid pattern: {error}")))?;
+        }
+        // A bundled adapter limits itself to the changes; a program in its place does not.
+        let was_bundled = matches!(
+            manifest.command.as_deref(),
+            Some([Argument::One(program), ..]) if program == "{gate}"
+        );
+        let inherited_scope = manifest
+            .scope
+            .filter(|_| !was_bundled || launch.is_bundled());
+        Ok(Self {
+            name: name.to_owned(),
+            description: own.description.or(manifest.description).unwrap_or_default(),
+            enabled: own.enabled.unwrap_or(true),
+            refused: None,
+            launch,
+            script_args,
+            options,
+            output: own.output.or(manifest.output).unwrap_or_default(),
+            timeout: (own.timeout.or(manifest.timeout)).map_or(Ok(DEFAULT_TIMEOUT), duration)?,
+            required: own.required.or(manifest.required).unwrap_or(false),
+            files: globs(&own.files.or(manifest.files).unwrap_or_default())?,
+            scope: own.scope.or(inherited_scope).unwrap_or_default(),
+            cwd: own.cwd.or(manifest.cwd),
+            env: merge(manifest.env, own.env),
+            needs: own.needs.or(manifest.needs).unwrap_or_default(),
+            not_applicable: own.not_applicable.or(manifest.not_applicable),
+            findings_key: own.findings.or(manifest.findings),
+            fields: own.fields.or(manifest.fields).unwrap_or_default(),
+            severities: merge(manifest.severities, own.severities),
+        })
+    }
+
+    /// Runs `words` in place of its program, with the arguments that a script would get.
+    pub(crate) fn replace_program(&mut self, words: Vec<Arg>) {
+        self.launch = Launch::Command([words, self.script_args.clone()].concat());
+        self.scope = Scope::Changed;
+    }
+
+    fn arguments(&self) -> &[Arg] {
+        match &self.launch {
+            Launch::Command(command) => command,
+            Launch::Script(_) | Launch::Sibling(_) => &self.script_args,
+        }
+    }
+
+    pub(crate) fn uses(&self, wanted: impl Fn(&Slot) -> bool) -> bool {
+        self.arguments().iter().flat_map(Arg::slots).any(wanted)
+    }
+
+    /// Whether it cannot run without a session log.
+    pub(crate) fn needs_log(&self) -> bool {
+        let required = self.arguments().iter().filter(|arg| !arg.optional);
+        required.flat_map(Arg::slots).any(Slot::is_from_log)
+    }
+
+    /// What it runs, as the policy has it. The text is not yet safe to show.
+    pub(crate) fn command_line(&self) -> String {
+        let script = match &self.launch {
+            Launch::Command(_) => None,
+            Launch::Script(path) => Some(path.clone()),
+            Launch::Sibling(path) => Some(format!("../{path}")),
+        };
+        let words = self.arguments().iter().map(Arg::to_string);
+        script
+            .into_iter()
+            .chain(words)
+            .collect::<Vec<_>>()
+            .join(" ")
+    }
+}
+
+impl Launch {
+    /// Whether it starts this executable.
+    pub(crate) fn is_bundled(&self) -> bool {
+        matches!(self, Self::Command(command) if command.first().is_some_and(Arg::is_gate))
+    }
+}
+
+fn check_name(name: &str) -> Result<(), Mistake> {
+    let is_plain = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_' | '.');
+    if name == CORE {
+        Err(mistake("", "`dsh-gate` is the core's name: choose another"))
+    } else if name.is_empty() || name.len() > 64 || !name.chars().all(is_plain) {
+        Err(mistake(
+            "",
+            "an adapter's name is up to 64 letters, digits, `-`, `_` and `.`",
+        ))
+    } else {
+        Ok(())
+    }
+}
+
+/// The manifest's options, overlaid with the policy's plain keys and its own `options`.
+fn merge_options(
+    own: &mut AdapterTable,
+    manifest: &mut AdapterTable,
+) -> Result<BTreeMap<String, Vec<String>>, Mistake> {
+    let mut options = manifest.options.take().unwrap_or_default();
+    for (key, value) in std::mem::take(&mut own.other) {
+        if !options.contains_key(&key) {
+            let keys = raw::adapter_keys();
+            let known: Vec<&str> = options.keys().chain(&keys).map(String::as_str).collect();
+            let problem = format!("unknown key `{key}`: {}", advice(&key, &known));
+            return Err(mistake(&key, problem));
+        }
+        let value: OptionValue = value
+            .try_into()
+            .map_err(|_| mistake(&key, format!("`{key}` is a string, or a list of strings")))?;
+        options.insert(key, value);
+    }
+    options.extend(own.options.take().unwrap_or_default());
+    if let Some((name, _)) = BUILT_IN
+        .iter()
+        .find(|(name, _)| options.contains_key(*name))
+    {
+        return Err(mistake(
+            "options",
+            format!("`{name}` is a built-in placeholder"),
+        ));
+    }
+    let lists = options
+        .into_iter()
+        .map(|(key, value)| (key, value.into_list()));
+    Ok(lists.collect())
+}
+
+fn choose_launch(
+    name: &str,
+    own: &AdapterTable,
+    manifest: &AdapterTable,
+    options: &[&str],
+) -> Result<Launch, Mistake> {
+    if own.command.is_some() && own.script.is_some() {
+        return Err(mistake(
+            "script",
+            "set either `command` or `script`, not both",
+        ));
+    }
+    for table in [own, manifest] {
+        if let Some(command) = &table.command {
+            let command = parse_arguments("command", command, options)?;
+            let is_program = |first: &Arg| {
+                first.is_gate() || first.as_literal().is_some_and(|word| !word.is_empty())
+            };
+            if !command.first().is_some_and(is_program) {
+                return Err(mistake("command", "`command` must start with a program"));
+            }
+            return Ok(Launch::Command(command));
+        } else if let Some(script) = &table.script {
+            return Ok(Launch::Script(script.clone()));
+        } else if let Some(sibling) = &table.sibling {
+            return Ok(Launch::Sibling(sibling.clone()));
+        }
+    }
+    let advice = advice(name, &manifests::names().collect::<Vec<_>>());
+    let problem =
+        format!("`{name}` has no `command` or `script` and is no known adapter: {advice}");
+    Err(mistake("", problem))
+}
+
+/// The contract that the gate family shares.
+fn family_arguments() -> Vec<Argument> {
+    let words = ["{path}", "--format", "json"];
+    words.map(|word| Argument::One(word.to_owned())).into()
+}
+
+fn parse_arguments(key: &str, list: &[Argument], options: &[&str]) -> Result<Vec<Arg>, Mistake> {
+    let parsed = list.iter().map(|argument| Arg::parse(argument, options));
+    let parsed: Result<_, _> = parsed.collect();
+    parsed.map_err(|problem| mistake(key, problem))
+}
+
+fn duration(timeout: Timeout) -> Result<Duration, Mistake> {
+    let duration = match timeout {
+        Timeout::Seconds(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Timeout::Text(text) => humantime::parse_duration(&text).ok(),
+    };
+    let problem = "`timeout` is seconds or a duration such as \"1m30s\", above 0 and at most 24h";
+    duration
+        .filter(|duration| !duration.is_zero() && *duration <= LONGEST_TIMEOUT)
+        .ok_or_else(|| mistake("timeout", problem))
+}
+
+fn globs(patterns: &[String]) -> Result<Vec<globset::Glob>, Mistake> {
+    let glob = |pattern: &String| globset::Glob::new(pattern.trim_start_matches("./"));
+    let globs: Result<_, _> = patterns.iter().map(glob).collect();
+    globs.map_err(|error| mistake("files", error.to_string()))
+}
+
+fn merge<V>(
+    inherited: Option<BTreeMap<String, V>>,
+    own: Option<BTreeMap<String, V>>,
+) -> BTreeMap<String, V> {
+    [inherited, own].into_iter().flatten().flatten().collect()
+}

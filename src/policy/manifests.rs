@@ -1,0 +1,41 @@
+//! The manifests in `adapters/`, compiled in. Each is parsed only when a policy names it.
+
+use anyhow::Context;
+
+use super::raw::AdapterTable;
+
+macro_rules! manifests {
+    ($($name:literal),* $(,)?) => {
+        &[$(($name, include_str!(concat!("../../adapters/", $name, ".toml")))),*]
+    };
+}
+
+const MANIFESTS: &[(&str, &str)] = manifests![
+    "prove-it",
+    "testgate",
+    "actionlint",
+    "aitell",
+    "bandaid",
+    "cargo-fmt",
+    "ci-triage",
+    "cigate",
+    "compressproof",
+    "docproof",
+    "preflight",
+    "route-drift",
+    "ruff",
+    "sessionaudit",
+    "shipcheck",
+    "uigate",
+    "wincompat",
+];
+
+pub(crate) fn names() -> impl Iterator<Item = &'static str> {
+    MANIFESTS.iter().map(|(name, _)| *name)
+}
+
+pub(crate) fn get(name: &str) -> anyhow::Result<Option<AdapterTable>> {
+    let found = MANIFESTS.iter().find(|(known, _)| *known == name);
+    let table = found.map(|(_, text)| toml::from_str(text)).transpose();
+    table.with_context(|| format!("the built-in manifest of {name} is invalid"))
+}

@@ -1,0 +1,83 @@
+//! `gate.toml`: which adapters run, and how findings count.
+
+mod adapter;
+pub(crate) mod manifests;
+mod parse;
+mod pinned;
+pub(crate) mod raw;
+mod script;
+pub(crate) mod source;
+pub(crate) mod template;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+pub(crate) use adapter::{Adapter, Launch};
+pub(crate) use raw::{Dialect, Questions, Scope};
+
+use crate::evidence::TeamCheck;
+use crate::finding::Severity;
+use crate::site::Site;
+
+pub(crate) const FILE_NAME: &str = "gate.toml";
+
+/// A policy that has been checked, with each adapter's manifest merged in.
+#[derive(Clone, Debug)]
+pub(crate) struct Policy {
+    /// What to call its file; `None` for the defaults.
+    pub(crate) name: Option<String>,
+    /// The absolute folder from which its relative paths start.
+    pub(crate) base: PathBuf,
+    pub(crate) strict: bool,
+    pub(crate) max_blocks: u32,
+    pub(crate) questions: Questions,
+    /// By `RULE` or `ADAPTER/RULE`.
+    pub(crate) rules: BTreeMap<String, Severity>,
+    pub(crate) checks: Vec<TeamCheck>,
+    /// In the policy's order, disabled ones included.
+    pub(crate) adapters: Vec<Adapter>,
+    pinned: Option<pinned::Pinned>,
+}
+
+impl Policy {
+    /// What holds without a `gate.toml`: prove-it, and nothing else.
+    pub(crate) fn defaults(base: &Path) -> anyhow::Result<Self> {
+        let policy = Self::parse("", FILE_NAME, base)?;
+        Ok(Self {
+            name: None,
+            ..policy
+        })
+    }
+
+    pub(crate) fn enabled(&self) -> impl Iterator<Item = &Adapter> {
+        self.adapters.iter().filter(|adapter| adapter.enabled)
+    }
+
+    /// The adapter of that name, added from its manifest if the policy does not have it.
+    pub(crate) fn adapter_mut(&mut self, name: &str) -> anyhow::Result<&mut Adapter> {
+        if !self.adapters.iter().any(|adapter| adapter.name == name) {
+            self.adapters.push(Adapter::from_manifest(name)?);
+        }
+        let adapter = self.adapters.iter_mut().find(|known| known.name == name);
+        adapter.ok_or_else(|| anyhow::anyhow!("no adapter is named {name}"))
+    }
+
+    /// What `[rules]` says about a rule. `ADAPTER/RULE` comes before `RULE`.
+    pub(crate) fn level(&self, adapter: &str, rule: &str) -> Option<Severity> {
+        let specific = self.rules.get(&format!("{adapter}/{rule}"));
+        specific.or_else(|| self.rules.get(rule)).copied()
+    }
+
+    /// Where adapters run: beside the policy, unless `--config` named one from elsewhere.
+    pub(crate) fn home<'a>(&'a self, site: &'a Site) -> &'a Path {
+        if site.path.starts_with(&self.base) && !self.is_above_repo(site) {
+            &self.base
+        } else {
+            &site.root
+        }
+    }
+
+    fn is_above_repo(&self, site: &Site) -> bool {
+        site.repo.is_some() && !self.base.starts_with(&site.root)
+    }
+}

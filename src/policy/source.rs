@@ -1,0 +1,82 @@
+//! Finds and reads the policy's file.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail};
+
+use super::{FILE_NAME, Policy};
+use crate::site::{Site, folder_of, real_path, relative_to, slashed};
+
+const SIZE_LIMIT: u64 = 1 << 20;
+
+/// Each place where a policy for this site could be, nearest first.
+pub(super) fn candidates(site: &Site) -> impl Iterator<Item = PathBuf> {
+    let folders = folder_of(&site.path).ancestors();
+    let inside = folders.take_while(|folder| folder.starts_with(&site.root));
+    inside.map(|folder| folder.join(FILE_NAME))
+}
+
+/// The file that governs a site, without reading it.
+pub(crate) fn find(site: &Site) -> Option<PathBuf> {
+    // A broken link is found too, and then fails to load.
+    candidates(site).find(|file| file.symlink_metadata().is_ok())
+}
+
+/// A policy's text, whichever editor saved it.
+pub(crate) fn read(file: &Path) -> anyhow::Result<String> {
+    let shown = file.display();
+    let mut bytes = Vec::new();
+    match std::fs::File::open(file).and_then(|f| f.take(SIZE_LIMIT).read_to_end(&mut bytes)) {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
+            bail!("policy not found: {shown}")
+        }
+        Err(error) => bail!("cannot read policy {shown}: {error}"),
+        Ok(size) if size as u64 == SIZE_LIMIT => bail!("{shown} is no policy: it is over 1 MiB"),
+        Ok(_) => decode(&bytes).with_context(|| shown.to_string()),
+    }
+}
+
+/// UTF-8 or UTF-16, with or without a byte-order mark, and with any line ending.
+pub(super) fn decode(bytes: &[u8]) -> anyhow::Result<String> {
+    let wide = |unit: fn([u8; 2]) -> u16| {
+        let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
+        String::from_utf16_lossy(&units)
+    };
+    let text = match bytes {
+        [0xff, 0xfe, ..] | [_, 0, ..] => wide(u16::from_le_bytes),
+        [0xfe, 0xff, ..] | [0, _, ..] => wide(u16::from_be_bytes),
+        _ => String::from_utf8_lossy(bytes).into_owned(),
+    };
+    let text = text.trim_start_matches('\u{feff}');
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    // A comment in a legacy encoding does no harm, but a path or a command would be misread.
+    let is_garbled = |line: &str| {
+        line.split('#')
+            .next()
+            .is_some_and(|s| s.contains('\u{fffd}'))
+    };
+    if let Some(index) = text.lines().position(is_garbled) {
+        bail!("line {} is not UTF-8: save the file as UTF-8", index + 1);
+    }
+    Ok(text)
+}
+
+impl Policy {
+    /// The policy in `config`, else the one that governs the site, else the defaults.
+    pub(crate) fn load(site: &Site, config: Option<&Path>) -> anyhow::Result<Self> {
+        let Some(file) = config.map(Path::to_owned).or_else(|| find(site)) else {
+            return Self::defaults(&site.root);
+        };
+        let current = real_path(Path::new(".")).unwrap_or_default();
+        let name = slashed(relative_to(&file, &current));
+        Self::parse(&read(&file)?, &name, &base_of(&file)?)
+    }
+}
+
+/// The real folder that holds `file`, which itself may be a link or not exist.
+pub(crate) fn base_of(file: &Path) -> anyhow::Result<PathBuf> {
+    let absolute = std::path::absolute(file)?;
+    let folder = absolute.parent().unwrap_or(&absolute);
+    Ok(real_path(folder).unwrap_or_else(|_| folder.to_owned()))
+}

@@ -1,0 +1,118 @@
+//! The verdict for a reader, grouped by adapter. It is coloured; the stream strips that if need be.
+//!
+//! No line starts with untrusted text, because a CI runner obeys what a line starts with.
+
+use anstyle::{AnsiColor, Style};
+
+use super::place;
+use crate::finding::{CORE, Excuse, Finding, Severity};
+use crate::verdict::{AdapterStatus, Counts, Status, Verdict};
+
+pub(crate) const BOLD: Style = Style::new().bold();
+pub(crate) const DIM: Style = Style::new().dimmed();
+pub(crate) const RED: Style = AnsiColor::Red.on_default().bold();
+pub(crate) const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
+pub(crate) const GREEN: Style = AnsiColor::Green.on_default().bold();
+
+pub(crate) fn paint(style: Style, text: &str) -> String {
+    format!("{style}{text}{style:#}")
+}
+
+pub(crate) fn render(verdict: &Verdict) -> String {
+    let mut lines = Vec::new();
+    let findings_of = |name: &str| -> Vec<String> {
+        let own = verdict
+            .findings
+            .iter()
+            .filter(|finding| finding.adapter == name);
+        own.flat_map(finding_lines).collect()
+    };
+    for run in &verdict.adapters {
+        let status = paint(adapter_style(run.status), run.status.into());
+        let reason = run
+            .reason
+            .as_ref()
+            .map(|reason| paint(DIM, &format!(" ({reason})")));
+        lines.push(format!(
+            "{}: {status}{}",
+            paint(BOLD, &run.name),
+            reason.unwrap_or_default()
+        ));
+        lines.extend(findings_of(&run.name));
+    }
+    let core = findings_of(CORE);
+    if !core.is_empty() {
+        lines.push(format!("{}:", paint(BOLD, CORE)));
+        lines.extend(core);
+    }
+    if !lines.is_empty() {
+        lines.push(String::new());
+    }
+    let style = match verdict.status {
+        Status::Failed => RED,
+        Status::Unverified | Status::Warned => YELLOW,
+        Status::Verified => GREEN,
+    };
+    lines.push(format!(
+        "{}: {}\n",
+        paint(style, verdict.status.into()),
+        tally(verdict)
+    ));
+    lines.join("\n")
+}
+
+/// The counts, and whatever else explains the status.
+pub(super) fn tally(verdict: &Verdict) -> String {
+    let Counts { fail, warn } = verdict.counts;
+    let plural = if warn == 1 { "" } else { "s" };
+    let parts = [
+        Some(format!("{fail} failing, {warn} warning{plural}")),
+        (verdict.omitted > 0).then(|| format!("{} not listed", verdict.omitted)),
+        (!verdict.ok && fail == 0).then(|| "warnings block under strict".to_owned()),
+        verdict.reason.clone(),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
+}
+
+fn adapter_style(status: AdapterStatus) -> Style {
+    match status {
+        AdapterStatus::Passed => GREEN,
+        AdapterStatus::Failed => RED,
+        AdapterStatus::Skipped => DIM,
+        _ => YELLOW,
+    }
+}
+
+fn finding_lines(finding: &Finding) -> Vec<String> {
+    let style = if finding.severity == Severity::Fail {
+        RED
+    } else {
+        YELLOW
+    };
+    let excuse = match finding.excused {
+        Some(Excuse::Question) => "(excused: the turn ends with a question)",
+        Some(Excuse::CutShort) => "(excused: the turn was cut short)",
+        None => "",
+    };
+    let heading = [
+        paint(BOLD, &finding.rule),
+        place(finding),
+        excuse.to_owned(),
+    ];
+    let heading: Vec<String> = heading
+        .into_iter()
+        .filter(|part| !part.is_empty())
+        .collect();
+    let mut lines = vec![
+        format!(
+            "  {} {}",
+            paint(style, finding.severity.name()),
+            heading.join("  ")
+        ),
+        format!("       - {}", finding.message),
+    ];
+    let excerpt = finding.excerpt.iter().flat_map(|excerpt| excerpt.lines());
+    lines.extend(excerpt.map(|line| paint(DIM, &format!("       | {line}"))));
+    lines.extend((finding.suggestion.iter()).map(|fix| format!("       fix: {fix}")));
+    lines
+}
