@@ -213,8 +213,13 @@ impl<'a> Run<'a> {
     pub(super) fn reading(&self) -> Option<(Reading, &'a str)> {
         let failure = self.fatal.or(self.fail);
         match self.end {
-            // A line with numbers tells more than the first error does, and a bare `FAIL` less.
-            Some((Reading::Failed, line)) if self.size.is_some() => Some((Reading::Failed, line)),
+            // A line with numbers tells more than the first error does, and one with a package more
+            // than a bare `FAIL`.
+            Some((Reading::Failed, line))
+                if self.size.is_some() || (self.unit.is_some() && self.fatal.is_none()) =>
+            {
+                Some((Reading::Failed, line))
+            }
             Some((Reading::Failed, line)) => Some((Reading::Failed, failure.unwrap_or(line))),
             _ if self.fatal.is_some() || (self.fail.is_some() && !self.is_closed()) => {
                 failure.map(|line| (Reading::Failed, line))

@@ -21,7 +21,7 @@ pub(super) static FORMATS: &[Format] = &[
         row("^FAIL", "FAIL$", Fail).flush().trails().shared(),
     ]).summed(),
     tests("gotestsum", &[
-        row("^=== FAIL: ", r"=== FAIL: \S+ (?<name>[A-Z]\S+)", Name),
+        row("^=== FAIL: ", r"=== FAIL: \S+ (?<name>[A-Z]\S+)", Name).trails(),
         row("^DONE ", r"DONE \d+ runs, ", Says::Retried).trails(),
         row("^DONE ", r"DONE (?<list>\d+ tests?(?:, \d+ \w+)*) in \d", Totals),
     ]),
