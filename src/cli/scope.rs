@@ -10,6 +10,7 @@ use crate::policy::Policy;
 use crate::site::Site;
 
 #[derive(clap::Args)]
+#[group(skip)]
 pub(super) struct Args {
     /// The folder or file that adapters check; gate.toml is sought from here upwards
     #[arg(long, value_name = "DIR", default_value = ".")]

@@ -88,8 +88,8 @@ fn once<T>(
     cell: &OnceCell<Result<T, Fault>>,
     make: impl FnOnce() -> anyhow::Result<T>,
 ) -> Result<&T, Fault> {
-    let made = cell.get_or_init(|| make().map_err(|error| Fault::crashed(format!("{error:#}"))));
-    made.as_ref().map_err(Fault::clone)
+    let result = cell.get_or_init(|| make().map_err(|error| Fault::crashed(format!("{error:#}"))));
+    result.as_ref().map_err(Fault::clone)
 }
 
 fn walk(path: &Path) -> anyhow::Result<Vec<PathBuf>> {

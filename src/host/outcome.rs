@@ -161,8 +161,9 @@ fn abnormal_end(adapter: &Adapter, end: &End) -> Option<Fault> {
 }
 
 fn exit_failure(adapter: &Adapter, finished: &Finished) -> Option<Finding> {
-    let End::Exited(code @ (..0 | 1..)) = finished.end else {
-        return None;
+    let code = match finished.end {
+        End::Exited(code) if code != 0 => code,
+        _ => return None,
     };
     let output = format!("{}\n{}", finished.stdout, finished.stderr);
     let message = with_cause(format!("{} exited {code}", adapter.name), &output);

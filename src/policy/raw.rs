@@ -165,7 +165,7 @@ pub(crate) struct Fields {
     pub(crate) message: Option<String>,
     pub(crate) file: Option<String>,
     pub(crate) line: Option<String>,
-    /// FILE:LINE in one, in place of `file` and `line`.
+    /// `FILE:LINE` in one, in place of `file` and `line`.
     pub(crate) location: Option<String>,
     pub(crate) excerpt: Option<String>,
     pub(crate) suggestion: Option<String>,
