@@ -1,0 +1,107 @@
+//! Everything testgate can report, with its rule id, severity and wording.
+
+use crate::finding::Severity::{self, Fail, Warn};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Flaw {
+    Empty,
+    NoAssertion,
+    NoMatcher,
+    Constant,
+    SelfComparison,
+    Off,
+    OnDemand,
+    Planned,
+    Conditional,
+    ExpectedFail,
+    Duplicate,
+    ClassName,
+    Constructor,
+    Misnamed,
+    NoAttribute,
+    Nested,
+    Focused,
+    Swallowed,
+    AllowAdded,
+    Deleted,
+    AssertionsRemoved,
+    Unparseable,
+    NoTests,
+}
+
+impl Flaw {
+    pub(super) fn rule(self) -> (&'static str, Severity) {
+        match self {
+            Self::Empty => ("empty-test", Fail),
+            Self::NoAssertion | Self::NoMatcher => ("no-assertion", Fail),
+            Self::Constant | Self::SelfComparison => ("tautology", Fail),
+            Self::Off => ("test-off", Fail),
+            Self::OnDemand | Self::Planned => ("test-off", Warn),
+            Self::Conditional => ("conditional-assert", Warn),
+            Self::ExpectedFail => ("expected-fail", Warn),
+            Self::Duplicate => ("duplicate-test", Fail),
+            Self::ClassName | Self::Constructor | Self::Misnamed | Self::NoAttribute | Self::Nested => ("uncollected-test", Fail),
+            Self::Focused => ("focused-test", Fail),
+            Self::Swallowed => ("swallowed-assert", Fail),
+            Self::AllowAdded => ("allow-added", Warn),
+            Self::Deleted => ("test-deleted", Warn),
+            Self::AssertionsRemoved => ("assertions-removed", Warn),
+            Self::Unparseable => ("unparseable", Warn),
+            Self::NoTests => ("no-tests-found", Warn),
+        }
+    }
+
+    /// What is wrong, to follow the name of the test.
+    pub(super) fn problem(self) -> &'static str {
+        match self {
+            Self::Empty => "has an empty body",
+            Self::NoAssertion => "runs code but asserts nothing",
+            Self::NoMatcher => "calls expect() without calling a matcher",
+            Self::Constant => "has an assertion that holds whatever the code does",
+            Self::SelfComparison => "compares a value with itself",
+            Self::Off => "is always skipped",
+            Self::OnDemand => "runs only when ignored tests are asked for",
+            Self::Planned => "is a placeholder",
+            Self::Conditional => "asserts only under an if, so it can pass without checking",
+            Self::ExpectedFail => "is expected to fail, so its failure stops nothing",
+            Self::Duplicate => "reuses a name, so the earlier definition never runs",
+            Self::ClassName => "is in a class whose name pytest does not collect",
+            Self::Constructor => "is in a class with a constructor, which pytest does not collect",
+            Self::Misnamed => "is never called, and the runner does not collect that name",
+            Self::NoAttribute => "is never called and has no #[test] attribute",
+            Self::Nested => "is declared where the runner does not collect tests",
+            Self::Focused => "is focused, so other tests do not run",
+            Self::Swallowed => "catches the failure of its own assertion and drops it",
+            Self::AllowAdded => "this change adds a testgate escape",
+            Self::Deleted => "is deleted by this change",
+            Self::AssertionsRemoved => "loses assertions in this change",
+            Self::Unparseable => "not fully checked",
+            Self::NoTests => "no test files found",
+        }
+    }
+
+    pub(super) fn repair(self) -> &'static str {
+        match self {
+            Self::Empty | Self::Planned => "write the test, or remove it",
+            Self::NoAssertion => "assert on the result; if not raising is the point, say so with a `testgate: allow -- reason` comment",
+            Self::NoMatcher => "finish the assertion, as in expect(value).toBe(expected)",
+            Self::Constant | Self::SelfComparison => "compare what the code returns with the value that you expect",
+            Self::Off => "make the test pass, or skip it only under the condition that requires it",
+            Self::OnDemand => "make sure that some job runs it with --ignored",
+            Self::Conditional => "assert the condition too, or assert in the else branch",
+            Self::ExpectedFail => "fix the failure and remove the marker",
+            Self::Duplicate => "give each test its own name",
+            Self::ClassName => "start the class name with Test",
+            Self::Constructor => "move the constructor's work to setup_method or a fixture",
+            Self::Misnamed => "name it test_x in Python, or TestX in Go",
+            Self::NoAttribute => "add #[test]",
+            Self::Nested => "move it out of the function that it is in",
+            Self::Focused => "remove the focus",
+            Self::Swallowed => "move the assertion out of the guarded block, or raise the error again",
+            Self::AllowAdded => "have a person confirm the reason",
+            Self::Deleted | Self::AssertionsRemoved => "restore it, or say why the behaviour no longer needs checking",
+            Self::Unparseable => "fix the file, or exclude it",
+            Self::NoTests => "check the path and the exclude patterns",
+        }
+    }
+}
