@@ -8,13 +8,26 @@ use super::syntax::Node;
 
 type Tokens<'a, 't> = &'a [Node<'t>];
 
-const NUMBERS: &[&str] = &["integer", "float", "number", "integer_literal", "float_literal", "int_literal"];
+const NUMBERS: &[&str] = &[
+    "integer",
+    "float",
+    "number",
+    "integer_literal",
+    "float_literal",
+    "int_literal",
+];
 const NULLS: &[&str] = &["None", "null", "undefined", "nil"];
-const ARITHMETIC: &[&str] = &["+", "-", "*", "/", "%", "**", "(", ")", "[", "]", "{", "}", ",", ":"];
-const COMPARISONS: &[&str] = &["==", "===", "!=", "!==", "<", "<=", ">", ">=", "is", "is not", "in"];
+const ARITHMETIC: &[&str] = &[
+    "+", "-", "*", "/", "%", "**", "(", ")", "[", "]", "{", "}", ",", ":",
+];
+const COMPARISONS: &[&str] = &[
+    "==", "===", "!=", "!==", "<", "<=", ">", ">=", "is", "is not", "in",
+];
 /// Operators that bind more loosely than `or`, so that splitting on `or` would be wrong.
 const LOOSE: &[&str] = &["if", "?", "lambda", "=>", ":=", "=", "for", "??", ","];
-const EFFECTS: &[&str] = &["(", "!", "++", "--", "await", "yield", "<-", "new", "&", "{"];
+const EFFECTS: &[&str] = &[
+    "(", "!", "++", "--", "await", "yield", "<-", "new", "&", "{",
+];
 /// Longer expressions are taken to vary. This bounds the recursion.
 const MAX_TOKENS: usize = 200;
 
@@ -61,18 +74,64 @@ pub(super) enum Claim {
 const CLAIMS: &[(Claim, &[&str])] = &[
     (Claim::True, &["", "ok", "true", "istrue", "isok", "truthy"]),
     (Claim::False, &["false", "isfalse", "falsy", "notok"]),
-    (Claim::Null, &["isnone", "nil", "null", "isnull", "undefined", "noerror"]),
-    (Claim::NotNull, &["isnotnone", "notnil", "defined", "isdefined", "exist", "exists"]),
+    (
+        Claim::Null,
+        &["isnone", "nil", "null", "isnull", "undefined", "noerror"],
+    ),
+    (
+        Claim::NotNull,
+        &[
+            "isnotnone",
+            "notnil",
+            "defined",
+            "isdefined",
+            "exist",
+            "exists",
+        ],
+    ),
     (Claim::Compare("is"), &["is"]),
-    (Claim::Compare("=="), &[
-        "eq", "eql", "equal", "equals", "same", "exactly", "equalvalues", "strictequal", "strictsame", "deepequal",
-        "deepstrictequal", "almostequal", "listequal", "dictequal", "tupleequal", "setequal", "countequal", "sequenceequal",
-    ]),
-    (Claim::Compare("!="), &["ne", "notequal", "notstrictequal", "isnot"]),
+    (
+        Claim::Compare("=="),
+        &[
+            "eq",
+            "eql",
+            "equal",
+            "equals",
+            "same",
+            "exactly",
+            "equalvalues",
+            "strictequal",
+            "strictsame",
+            "deepequal",
+            "deepstrictequal",
+            "almostequal",
+            "listequal",
+            "dictequal",
+            "tupleequal",
+            "setequal",
+            "countequal",
+            "sequenceequal",
+        ],
+    ),
+    (
+        Claim::Compare("!="),
+        &["ne", "notequal", "notstrictequal", "isnot"],
+    ),
     (Claim::Compare(">"), &["greater", "greaterthan", "above"]),
-    (Claim::Compare(">="), &["greaterequal", "greaterorequal", "greaterthanorequal", "least"]),
+    (
+        Claim::Compare(">="),
+        &[
+            "greaterequal",
+            "greaterorequal",
+            "greaterthanorequal",
+            "least",
+        ],
+    ),
     (Claim::Compare("<"), &["less", "lessthan", "below"]),
-    (Claim::Compare("<="), &["lessequal", "lessorequal", "lessthanorequal", "most"]),
+    (
+        Claim::Compare("<="),
+        &["lessequal", "lessorequal", "lessthanorequal", "most"],
+    ),
     (Claim::Compare("in"), &["in"]),
 ];
 
@@ -84,12 +143,22 @@ impl Claim {
             return Some(Self::Compare("=="));
         }
         let prefixes = ["debugassert", "assert", "tobe", "to"];
-        let stem = prefixes.iter().find_map(|prefix| plain.strip_prefix(prefix)).unwrap_or(&plain);
-        CLAIMS.iter().find(|(_, names)| names.contains(&stem)).map(|(claim, _)| *claim)
+        let stem = prefixes
+            .iter()
+            .find_map(|prefix| plain.strip_prefix(prefix))
+            .unwrap_or(&plain);
+        CLAIMS
+            .iter()
+            .find(|(_, names)| names.contains(&stem))
+            .map(|(claim, _)| *claim)
     }
 
     pub(super) fn of_nodes(self, operands: &[Node]) -> Truth {
-        let tokens: Vec<_> = operands.iter().take(2).map(|operand| operand.tokens()).collect();
+        let tokens: Vec<_> = operands
+            .iter()
+            .take(2)
+            .map(|operand| operand.tokens())
+            .collect();
         self.of(&tokens.iter().map(Vec::as_slice).collect::<Vec<_>>())
     }
 
@@ -127,7 +196,9 @@ pub(super) fn truth(tokens: Tokens) -> Truth {
         ([first, rest @ ..], []) if first.text() == "!" => truth(rest).negated(),
         ([only], []) => literal_truth(*only).map_or(Truth::Varies, Truth::Known),
         (_, &[at]) => match tokens.split_at_checked(at) {
-            Some((left, [operator, not, right @ ..])) if not.text() == "not" => compare(left, operator.text(), right).negated(),
+            Some((left, [operator, not, right @ ..])) if not.text() == "not" => {
+                compare(left, operator.text(), right).negated()
+            }
             Some((left, [operator, right @ ..])) => compare(left, operator.text(), right),
             _ => Truth::Varies,
         },
@@ -142,7 +213,10 @@ fn combine(parts: &[Truth], decisive: bool) -> Truth {
         *part
     } else if parts.iter().all(|part| *part == Truth::Known(!decisive)) {
         Truth::Known(!decisive)
-    } else if parts.iter().all(|part| matches!(part, Truth::Known(_) | Truth::Constant)) {
+    } else if parts
+        .iter()
+        .all(|part| matches!(part, Truth::Known(_) | Truth::Constant))
+    {
         Truth::Constant
     } else {
         Truth::Varies
@@ -152,7 +226,10 @@ fn combine(parts: &[Truth], decisive: bool) -> Truth {
 fn compare(left: Tokens, operator: &str, right: Tokens) -> Truth {
     let (left, right) = (unwrapped(left), unwrapped(right));
     let when_same = matches!(operator, "==" | "===" | "is" | "<=" | ">=");
-    let same = left.iter().map(|token| spelling(*token)).eq(right.iter().map(|token| spelling(*token)));
+    let same = left
+        .iter()
+        .map(|token| spelling(*token))
+        .eq(right.iter().map(|token| spelling(*token)));
     if is_constant(left) && is_constant(right) {
         return match (left, operator, right) {
             (_, "in", _) => Truth::Constant,
@@ -164,7 +241,10 @@ fn compare(left: Tokens, operator: &str, right: Tokens) -> Truth {
             _ => Truth::Constant,
         };
     }
-    if matches!(right, [zero] if zero.text() == "0") && matches!(operator, ">=" | "<") && is_length(left) {
+    if matches!(right, [zero] if zero.text() == "0")
+        && matches!(operator, ">=" | "<")
+        && is_length(left)
+    {
         return Truth::Known(operator == ">=");
     }
     // `a.b is a.b` shows that a property is cached.
@@ -179,20 +259,28 @@ fn compare(left: Tokens, operator: &str, right: Tokens) -> Truth {
 fn is_length(tokens: Tokens) -> bool {
     let texts: Vec<_> = tokens.iter().map(|token| token.text()).collect();
     match texts.as_slice() {
-        ["len", "(", .., ")"] => tokens.get(1..).is_some_and(|call| inside_brackets(call).is_some()),
-        [path @ .., ".", "length"] | [path @ .., ".", "len", "(", ")"] => !path.iter().any(|text| ARITHMETIC.contains(text)),
+        ["len", "(", .., ")"] => tokens
+            .get(1..)
+            .is_some_and(|call| inside_brackets(call).is_some()),
+        [path @ .., ".", "length"] | [path @ .., ".", "len", "(", ")"] => {
+            !path.iter().any(|text| ARITHMETIC.contains(text))
+        }
         _ => false,
     }
 }
 
 /// Whether reading it twice runs no code that a test could be about.
 fn is_plain_value(tokens: Tokens) -> bool {
-    let has_effect = |token: &Node| EFFECTS.contains(&token.text()) || token.is_string() && !is_literal(*token);
+    let has_effect =
+        |token: &Node| EFFECTS.contains(&token.text()) || token.is_string() && !is_literal(*token);
     !tokens.is_empty() && !tokens.iter().any(has_effect)
 }
 
 fn is_constant(tokens: Tokens) -> bool {
-    !tokens.is_empty() && tokens.iter().all(|token| is_literal(*token) || ARITHMETIC.contains(&token.text()))
+    !tokens.is_empty()
+        && tokens
+            .iter()
+            .all(|token| is_literal(*token) || ARITHMETIC.contains(&token.text()))
 }
 
 fn is_literal(token: Node) -> bool {
@@ -243,12 +331,16 @@ fn top_level(tokens: Tokens, wanted: &[&str]) -> impl Iterator<Item = usize> {
 pub(super) fn split<'a, 't>(tokens: Tokens<'a, 't>, separators: &[&str]) -> Vec<Tokens<'a, 't>> {
     let mut start = 0;
     let ends = top_level(tokens, separators).chain([tokens.len()]);
-    ends.filter_map(|end| tokens.get(std::mem::replace(&mut start, end + 1)..end)).collect()
+    ends.filter_map(|end| tokens.get(std::mem::replace(&mut start, end + 1)..end))
+        .collect()
 }
 
 fn inside_brackets<'a, 't>(tokens: Tokens<'a, 't>) -> Option<Tokens<'a, 't>> {
-    let [open, inside @ .., _] = tokens else { return None };
-    (open.text() == "(" && top_level(tokens, &[")"]).next() == Some(tokens.len() - 1)).then_some(inside)
+    let [open, inside @ .., _] = tokens else {
+        return None;
+    };
+    (open.text() == "(" && top_level(tokens, &[")"]).next() == Some(tokens.len() - 1))
+        .then_some(inside)
 }
 
 fn unwrapped<'a, 't>(mut tokens: Tokens<'a, 't>) -> Tokens<'a, 't> {

@@ -40,7 +40,11 @@ impl Flaw {
             Self::Conditional => ("conditional-assert", Warn),
             Self::ExpectedFail => ("expected-fail", Warn),
             Self::Duplicate => ("duplicate-test", Fail),
-            Self::ClassName | Self::Constructor | Self::Misnamed | Self::NoAttribute | Self::Nested => ("uncollected-test", Fail),
+            Self::ClassName
+            | Self::Constructor
+            | Self::Misnamed
+            | Self::NoAttribute
+            | Self::Nested => ("uncollected-test", Fail),
             Self::Focused => ("focused-test", Fail),
             Self::Swallowed => ("swallowed-assert", Fail),
             Self::AllowAdded => ("allow-added", Warn),
@@ -83,9 +87,13 @@ impl Flaw {
     pub(super) fn repair(self) -> &'static str {
         match self {
             Self::Empty | Self::Planned => "write the test, or remove it",
-            Self::NoAssertion => "assert on the result; if not raising is the point, say so with a `testgate: allow -- reason` comment",
+            Self::NoAssertion => {
+                "assert on the result; if not raising is the point, say so with a `testgate: allow -- reason` comment"
+            }
             Self::NoMatcher => "finish the assertion, as in expect(value).toBe(expected)",
-            Self::Constant | Self::SelfComparison => "compare what the code returns with the value that you expect",
+            Self::Constant | Self::SelfComparison => {
+                "compare what the code returns with the value that you expect"
+            }
             Self::Off => "make the test pass, or skip it only under the condition that requires it",
             Self::OnDemand => "make sure that some job runs it with --ignored",
             Self::Conditional => "assert the condition too, or assert in the else branch",
@@ -97,9 +105,13 @@ impl Flaw {
             Self::NoAttribute => "add #[test]",
             Self::Nested => "move it out of the function that it is in",
             Self::Focused => "remove the focus",
-            Self::Swallowed => "move the assertion out of the guarded block, or raise the error again",
+            Self::Swallowed => {
+                "move the assertion out of the guarded block, or raise the error again"
+            }
             Self::AllowAdded => "have a person confirm the reason",
-            Self::Deleted | Self::AssertionsRemoved => "restore it, or say why the behaviour no longer needs checking",
+            Self::Deleted | Self::AssertionsRemoved => {
+                "restore it, or say why the behaviour no longer needs checking"
+            }
             Self::Unparseable => "fix the file, or exclude it",
             Self::NoTests => "check the path and the exclude patterns",
         }

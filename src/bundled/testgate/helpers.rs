@@ -18,7 +18,14 @@ use super::source;
 
 /// How many files one test file may draw helpers from.
 const MAX_NEIGHBOURS: usize = 100;
-const PYTEST_SETTINGS: &[&str] = &["pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg"];
+const PYTEST_SETTINGS: &[&str] = &[
+    "pytest.ini",
+    ".pytest.ini",
+    "pytest.toml",
+    "pyproject.toml",
+    "tox.ini",
+    "setup.cfg",
+];
 
 type Slot = Arc<OnceLock<Arc<Helpers>>>;
 
@@ -32,13 +39,24 @@ pub(super) struct Library<'p> {
 
 impl<'p> Library<'p> {
     pub(super) fn new(project: &'p Project, assertions: GlobSet) -> Self {
-        Self { project, assertions, parsed: Mutex::default() }
+        Self {
+            project,
+            assertions,
+            parsed: Mutex::default(),
+        }
     }
 
     fn helpers_in(&self, file: &Path, language: &Language) -> Arc<Helpers> {
-        let slot = Arc::clone(self.parsed.lock().unwrap_or_else(PoisonError::into_inner).entry(file.to_owned()).or_default());
+        let slot = Arc::clone(
+            self.parsed
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .entry(file.to_owned())
+                .or_default(),
+        );
         Arc::clone(slot.get_or_init(|| {
-            let outline = source::read(file).and_then(|text| language.read(self.project.relative(file), &text));
+            let outline = source::read(file)
+                .and_then(|text| language.read(self.project.relative(file), &text));
             Arc::new(outline.map(|outline| outline.helpers).unwrap_or_default())
         }))
     }
@@ -55,8 +73,20 @@ pub(super) struct Surroundings<'a> {
 }
 
 impl<'a> Surroundings<'a> {
-    pub(super) fn new(library: &'a Library, file: &'a Path, language: &'a Language, own: &'a Helpers) -> Self {
-        Self { library, file, language, own, neighbours: OnceCell::new(), nearby_texts: OnceCell::new() }
+    pub(super) fn new(
+        library: &'a Library,
+        file: &'a Path,
+        language: &'a Language,
+        own: &'a Helpers,
+    ) -> Self {
+        Self {
+            library,
+            file,
+            language,
+            own,
+            neighbours: OnceCell::new(),
+            nearby_texts: OnceCell::new(),
+        }
     }
 
     /// Whether a call ends in an assertion, through any number of helpers.
@@ -75,11 +105,23 @@ impl<'a> Surroundings<'a> {
             // A method may be any class's, but a plain name means the file's own function.
             let is_settled = own.is_some_and(|helper| helper.asserts || callee == name);
             let others = if is_settled { &[] } else { self.neighbours() };
-            let found: Vec<_> = own.into_iter().chain(others.iter().filter_map(|helpers| helpers.by_name.get(name))).collect();
+            let found: Vec<_> = own
+                .into_iter()
+                .chain(
+                    others
+                        .iter()
+                        .filter_map(|helpers| helpers.by_name.get(name)),
+                )
+                .collect();
             if likely && !is_settled || found.iter().any(|helper| helper.asserts) {
                 return true;
             }
-            pending.extend(found.iter().flat_map(|helper| &helper.calls).map(|(callee, likely)| (callee.as_str(), *likely)));
+            pending.extend(
+                found
+                    .iter()
+                    .flat_map(|helper| &helper.calls)
+                    .map(|(callee, likely)| (callee.as_str(), *likely)),
+            );
         }
         false
     }
@@ -87,12 +129,17 @@ impl<'a> Surroundings<'a> {
     fn neighbours(&self) -> &[Arc<Helpers>] {
         self.neighbours.get_or_init(|| {
             let project = self.library.project;
-            let around = |file: &Path, helpers: &Helpers| (self.language.neighbours)(file, &helpers.imports, &project.folders_above(file));
+            let around = |file: &Path, helpers: &Helpers| {
+                (self.language.neighbours)(file, &helpers.imports, &project.folders_above(file))
+            };
             let mut pending = VecDeque::from(around(self.file, self.own));
             let mut seen = HashSet::from([self.file.to_owned()]);
             let mut found = Vec::new();
             while let Some(file) = pending.pop_front().filter(|_| found.len() < MAX_NEIGHBOURS) {
-                if is_test_support(project.relative(&file)) && seen.insert(file.clone()) && file.is_file() {
+                if is_test_support(project.relative(&file))
+                    && seen.insert(file.clone())
+                    && file.is_file()
+                {
                     let helpers = self.library.helpers_in(&file, self.language);
                     pending.extend(around(&file, &helpers));
                     found.push(helpers);
@@ -104,41 +151,78 @@ impl<'a> Surroundings<'a> {
 
     /// Whether a mark stands once the files nearby and the runner's settings are considered.
     pub(super) fn confirms(&self, mark: &Mark) -> bool {
-        let Some(name) = &mark.unless_used else { return true };
+        let Some(name) = &mark.unless_used else {
+            return true;
+        };
         let setting = match mark.flaw {
             Flaw::ClassName => Some("python_classes"),
             Flaw::Misnamed => Some("python_functions"),
             _ => None,
         };
-        !setting.is_some_and(|key| self.is_configured(key, name)) && !self.nearby_texts().iter().any(|text| is_used_in(text, name))
+        !setting.is_some_and(|key| self.is_configured(key, name))
+            && !self
+                .nearby_texts()
+                .iter()
+                .any(|text| is_used_in(text, name))
     }
 
     /// Whether a pytest setting may collect this name. Patterns match if their fixed part does.
     fn is_configured(&self, key: &str, name: &str) -> bool {
         let folders = self.library.project.folders_above(self.file);
-        let files = folders.iter().flat_map(|folder| PYTEST_SETTINGS.iter().map(|name| folder.join(name)));
-        files.filter_map(|file| source::read(&file).ok()).any(|text| {
-            let Some((_, rest)) = text.split_once(key).and_then(|(_, rest)| rest.split_once('=')) else { return false };
-            let value = rest.split('=').next().unwrap_or_default();
-            let mut patterns = value.split(|c: char| c.is_whitespace() || ",\"'[]".contains(c)).filter(|pattern| !pattern.is_empty());
-            patterns.any(|pattern| pattern.split(['*', '?']).all(|fixed| name.contains(fixed)))
-        })
+        let files = folders
+            .iter()
+            .flat_map(|folder| PYTEST_SETTINGS.iter().map(|name| folder.join(name)));
+        files
+            .filter_map(|file| source::read(&file).ok())
+            .any(|text| {
+                let Some((_, rest)) = text
+                    .split_once(key)
+                    .and_then(|(_, rest)| rest.split_once('='))
+                else {
+                    return false;
+                };
+                let value = rest.split('=').next().unwrap_or_default();
+                let mut patterns = value
+                    .split(|c: char| c.is_whitespace() || ",\"'[]".contains(c))
+                    .filter(|pattern| !pattern.is_empty());
+                patterns.any(|pattern| pattern.split(['*', '?']).all(|fixed| name.contains(fixed)))
+            })
     }
 
     fn nearby_texts(&self) -> &[String] {
         self.nearby_texts.get_or_init(|| {
             let folders = self.library.project.folders_above(self.file);
-            let tests = folders.iter().take_while(|folder| is_test_support(self.library.project.relative(folder))).take(3).last();
-            let Some(top) = tests.or(folders.first()) else { return Vec::new() };
-            let entries = ignore::WalkBuilder::new(top).max_depth(Some(4)).build().flatten();
-            let files = entries.filter(|entry| entry.path() != self.file && entry.path().extension() == self.file.extension());
-            files.filter_map(|entry| source::read(entry.path()).ok()).collect()
+            let tests = folders
+                .iter()
+                .take_while(|folder| is_test_support(self.library.project.relative(folder)))
+                .take(3)
+                .last();
+            let Some(top) = tests.or(folders.first()) else {
+                return Vec::new();
+            };
+            let entries = ignore::WalkBuilder::new(top)
+                .max_depth(Some(4))
+                .build()
+                .flatten();
+            let files = entries.filter(|entry| {
+                entry.path() != self.file && entry.path().extension() == self.file.extension()
+            });
+            files
+                .filter_map(|entry| source::read(entry.path()).ok())
+                .collect()
         })
     }
 }
 
 /// Another definition of the same name is no use of this one.
 fn is_used_in(text: &str, name: &str) -> bool {
-    let defines = |line: &str| ["class", "def", "fn", "func"].iter().any(|keyword| occurs(line, &format!("{keyword} {name}"), 1));
-    occurs(text, name, 1) && text.lines().any(|line| occurs(line, name, 1 + usize::from(defines(line))))
+    let defines = |line: &str| {
+        ["class", "def", "fn", "func"]
+            .iter()
+            .any(|keyword| occurs(line, &format!("{keyword} {name}"), 1))
+    };
+    occurs(text, name, 1)
+        && text
+            .lines()
+            .any(|line| occurs(line, name, 1 + usize::from(defines(line))))
 }

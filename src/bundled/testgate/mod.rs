@@ -42,7 +42,11 @@ pub(crate) struct Options<'a> {
 
 pub(crate) fn check(options: &Options) -> Result<Report> {
     let project = Project::open(options.path, options.exclude)?;
-    let assertions: Vec<_> = options.assertions.iter().map(|name| name.replace("::", ".")).collect();
+    let assertions: Vec<_> = options
+        .assertions
+        .iter()
+        .map(|name| name.replace("::", "."))
+        .collect();
     let library = Library::new(&project, project::globs(&assertions, "--assertion")?);
     let files = match &options.patch {
         Some(diff) => changes::review(&library, diff),
@@ -55,15 +59,31 @@ fn review_all(library: &Library, argument: &Path) -> Vec<FileReport> {
     let project = library.project;
     let (files, unreadable) = project.walk();
     let review = |file: &Path| {
-        let scan = Scan::of(library, file, project.wanted(file)?, source::read(file).as_deref(), Calls::AsNeeded)?;
+        let scan = Scan::of(
+            library,
+            file,
+            project.wanted(file)?,
+            source::read(file).as_deref(),
+            Calls::AsNeeded,
+        )?;
         Some(scan.report(project.spell(file), |_| true))
     };
-    let mut reports: Vec<_> = files.par_iter().with_max_len(1).filter_map(|file| review(file)).collect();
+    let mut reports: Vec<_> = files
+        .par_iter()
+        .with_max_len(1)
+        .filter_map(|file| review(file))
+        .collect();
     if reports.is_empty() {
-        reports.push(FileReport::unlisted(argument.to_string_lossy().into_owned(), Problem::in_file(Flaw::NoTests, 0, "")));
+        reports.push(FileReport::unlisted(
+            argument.to_string_lossy().into_owned(),
+            Problem::in_file(Flaw::NoTests, 0, ""),
+        ));
     }
     for (folder, cause) in unreadable {
-        reports.push(FileReport::unlisted(project.spell(&folder), Problem::in_file(Flaw::Unparseable, 0, &cause)));
+        reports.push(FileReport::unlisted(
+            project.spell(&folder),
+            Problem::in_file(Flaw::Unparseable, 0, &cause),
+        ));
     }
     reports
 }

@@ -5,12 +5,47 @@ use std::path::Path;
 use super::model::Kind;
 
 /// Verbs that, in a call made only for its effect, mean "fail unless".
-const CHECKING_VERBS: &[&str] = &["check", "verify", "expect", "ensure", "must", "should", "test", "compare", "require", "validate"];
-const TEST_WORDS: &[&str] = &["test", "tests", "testing", "spec", "specs", "conftest", "testutil", "testutils", "testsuite", "e2e"];
-const SUPPORT_WORDS: &[&str] = &["helper", "helpers", "support", "fixtures", "asserts", "assertions"];
+const CHECKING_VERBS: &[&str] = &[
+    "check", "verify", "expect", "ensure", "must", "should", "test", "compare", "require",
+    "validate",
+];
+const TEST_WORDS: &[&str] = &[
+    "test",
+    "tests",
+    "testing",
+    "spec",
+    "specs",
+    "conftest",
+    "testutil",
+    "testutils",
+    "testsuite",
+    "e2e",
+];
+const SUPPORT_WORDS: &[&str] = &[
+    "helper",
+    "helpers",
+    "support",
+    "fixtures",
+    "asserts",
+    "assertions",
+];
 /// A test of one of these has reason to compare a value with itself.
 const SAMENESS_STEMS: &[&str] = &[
-    "eq", "partialeq", "partialord", "ord", "cmp", "compar", "reflex", "ident", "same", "hash", "nan", "cache", "memo", "singleton", "itself",
+    "eq",
+    "partialeq",
+    "partialord",
+    "ord",
+    "cmp",
+    "compar",
+    "reflex",
+    "ident",
+    "same",
+    "hash",
+    "nan",
+    "cache",
+    "memo",
+    "singleton",
+    "itself",
 ];
 
 /// The words of `snake_case`, `camelCase` or prose.
@@ -19,7 +54,9 @@ pub(super) fn words(name: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         rest = rest.trim_start_matches(|c: char| !c.is_alphanumeric());
         let mut pairs = rest.chars().zip(rest.char_indices().skip(1));
-        let boundary = pairs.find(|(last, (_, next))| !next.is_alphanumeric() || last.is_lowercase() && next.is_uppercase());
+        let boundary = pairs.find(|(last, (_, next))| {
+            !next.is_alphanumeric() || last.is_lowercase() && next.is_uppercase()
+        });
         let (word, tail) = rest.split_at_checked(boundary.map_or(rest.len(), |(_, (at, _))| at))?;
         rest = tail;
         (!word.is_empty()).then_some(word)
@@ -27,7 +64,11 @@ pub(super) fn words(name: &str) -> impl Iterator<Item = &str> {
 }
 
 pub(super) fn has_word(name: &str, wanted: &[&str]) -> bool {
-    words(name).any(|word| wanted.iter().any(|wanted| word.eq_ignore_ascii_case(wanted)))
+    words(name).any(|word| {
+        wanted
+            .iter()
+            .any(|wanted| word.eq_ignore_ascii_case(wanted))
+    })
 }
 
 /// `c` of `a.b.c` or `a::b::c`.
@@ -49,7 +90,7 @@ pub(super) fn is_about_sameness(name: &str) -> bool {
     words(name).any(|word| {
         let word = word.to_ascii_lowercase();
         let unrelated = ["order", "orders", "memory"].contains(&word.as_str());
-        !unrelated && SAMENESS_STEMS.iter().any(|stem| word.starts_with(stem))
+        word == "ne" || !unrelated && SAMENESS_STEMS.iter().any(|stem| word.starts_with(stem))
     })
 }
 
@@ -61,7 +102,10 @@ pub(super) fn is_test_support(path: &Path) -> bool {
 
 /// Whether `word` stands in `text` as a whole identifier at least `times` times.
 pub(super) fn occurs(text: &str, word: &str, times: usize) -> bool {
-    let joined = |at: Option<usize>| at.and_then(|at| text.as_bytes().get(at)).is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
+    let joined = |at: Option<usize>| {
+        at.and_then(|at| text.as_bytes().get(at))
+            .is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
+    };
     let found = memchr::memmem::find_iter(text.as_bytes(), word.as_bytes());
     let whole = found.filter(|at| !joined(at.checked_sub(1)) && !joined(Some(at + word.len())));
     whole.take(times).count() == times

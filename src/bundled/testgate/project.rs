@@ -9,7 +9,16 @@ use ignore::WalkBuilder;
 use super::lang::Language;
 
 /// Hidden folders are passed over too, as pytest and the go tool do.
-const SKIPPED_FOLDERS: &[&str] = &["node_modules", "__pycache__", "venv", "build", "dist", "site-packages", "htmlcov", "vendor"];
+const SKIPPED_FOLDERS: &[&str] = &[
+    "node_modules",
+    "__pycache__",
+    "venv",
+    "build",
+    "dist",
+    "site-packages",
+    "htmlcov",
+    "vendor",
+];
 /// Files that mark their folder as a virtual environment or as build output.
 const GENERATED_MARKERS: &[&str] = &["pyvenv.cfg", "CACHEDIR.TAG"];
 
@@ -34,11 +43,16 @@ pub(super) fn globs(patterns: &[String], flag: &str) -> Result<GlobSet> {
 
 impl Project {
     pub(super) fn open(argument: &Path, exclude: &[String]) -> Result<Self> {
-        let start = argument.canonicalize().with_context(|| format!("path not found: {}", argument.display()))?;
+        let start = argument
+            .canonicalize()
+            .with_context(|| format!("path not found: {}", argument.display()))?;
         Ok(Self {
             argument: argument.to_owned(),
             is_file: !start.is_dir(),
-            repository: start.ancestors().find(|folder| folder.join(".git").exists()).map(Path::to_owned),
+            repository: start
+                .ancestors()
+                .find(|folder| folder.join(".git").exists())
+                .map(Path::to_owned),
             exclude: globs(exclude, "--exclude")?,
             start,
         })
@@ -47,9 +61,16 @@ impl Project {
     /// The test files in order, and the folders that could not be listed.
     pub(super) fn walk(&self) -> (Vec<PathBuf>, Vec<(PathBuf, String)>) {
         if self.is_file {
-            return (Vec::from_iter(self.language(&self.start).map(|_| self.start.clone())), Vec::new());
+            return (
+                Vec::from_iter(self.language(&self.start).map(|_| self.start.clone())),
+                Vec::new(),
+            );
         }
-        let (start, exclude, root) = (self.start.clone(), self.exclude.clone(), self.root().to_owned());
+        let (start, exclude, root) = (
+            self.start.clone(),
+            self.exclude.clone(),
+            self.root().to_owned(),
+        );
         let walk = WalkBuilder::new(&self.start)
             .standard_filters(false)
             .git_ignore(true)
@@ -58,7 +79,9 @@ impl Project {
             .require_git(self.repository.is_some())
             .filter_entry(move |entry| {
                 let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-                !(is_folder && (is_skipped(entry.path()) || is_excluded(&exclude, entry.path(), [&start, &root])))
+                !(is_folder
+                    && (is_skipped(entry.path())
+                        || is_excluded(&exclude, entry.path(), [&start, &root])))
             })
             .build_parallel();
         let (sender, found) = std::sync::mpsc::channel();
@@ -72,8 +95,14 @@ impl Project {
         let (mut files, mut unreadable) = (Vec::new(), Vec::new());
         for entry in found.try_iter() {
             match entry {
-                Ok(entry) if self.wanted(entry.path()).is_some() && !entry.path().is_dir() => files.push(entry.into_path()),
-                Err(error) => unreadable.extend(error.io_error().map(|cause| (self.place_of(&error), cause.kind().to_string()))),
+                Ok(entry) if self.wanted(entry.path()).is_some() && !entry.path().is_dir() => {
+                    files.push(entry.into_path())
+                }
+                Err(error) => unreadable.extend(
+                    error
+                        .io_error()
+                        .map(|cause| (self.place_of(&error), cause.kind().to_string())),
+                ),
                 Ok(_) => {}
             }
         }
@@ -92,7 +121,10 @@ impl Project {
 
     /// The language of a file that this run covers.
     pub(super) fn language(&self, file: &Path) -> Option<&'static Language> {
-        let mut folders = file.ancestors().skip(1).take_while(|folder| folder.starts_with(&self.start) && *folder != self.start);
+        let mut folders = file
+            .ancestors()
+            .skip(1)
+            .take_while(|folder| folder.starts_with(&self.start) && *folder != self.start);
         self.wanted(file).filter(|_| !folders.any(is_skipped))
     }
 
@@ -103,7 +135,9 @@ impl Project {
         } else {
             Language::of(file).filter(|language| (language.is_test_path)(self.relative(file)))?
         };
-        (file.starts_with(&self.start) && !is_excluded(&self.exclude, file, [&self.start, self.root()])).then_some(language)
+        (file.starts_with(&self.start)
+            && !is_excluded(&self.exclude, file, [&self.start, self.root()]))
+        .then_some(language)
     }
 
     pub(super) fn is_single_file(&self) -> bool {
@@ -112,42 +146,70 @@ impl Project {
 
     /// The repository, or outside one the folder that is scanned.
     fn root(&self) -> &Path {
-        let folder = self.start.parent().filter(|_| self.is_file).unwrap_or(&self.start);
+        let folder = self
+            .start
+            .parent()
+            .filter(|_| self.is_file)
+            .unwrap_or(&self.start);
         self.repository.as_deref().unwrap_or(folder)
     }
 
     /// Enough of a path to tell a test folder, without the folders that the project happens to be in.
     pub(super) fn relative<'p>(&self, file: &'p Path) -> &'p Path {
         let top = self.repository.as_deref().or(self.root().parent());
-        top.and_then(|top| file.strip_prefix(top).ok()).unwrap_or(file)
+        top.and_then(|top| file.strip_prefix(top).ok())
+            .unwrap_or(file)
     }
 
     /// The folders above a file, nearest first, as far as they belong to the project.
     pub(super) fn folders_above<'p>(&self, file: &'p Path) -> Vec<&'p Path> {
-        let top = self.repository.as_deref().or(self.root().parent()).unwrap_or(self.root());
-        file.ancestors().skip(1).take_while(|folder| folder.starts_with(top)).collect()
+        let top = self
+            .repository
+            .as_deref()
+            .or(self.root().parent())
+            .unwrap_or(self.root());
+        file.ancestors()
+            .skip(1)
+            .take_while(|folder| folder.starts_with(top))
+            .collect()
     }
 
     pub(super) fn path_in_patch(&self, path: &str) -> Option<PathBuf> {
-        let stays_inside = Path::new(path).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
+        let stays_inside = Path::new(path)
+            .components()
+            .all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
         stays_inside.then(|| self.root().join(path))
     }
 
     /// The argument followed by the rest of the path: `./tests/test_a.py`.
     pub(super) fn spell(&self, file: &Path) -> String {
-        let rest = file.strip_prefix(&self.start).ok().filter(|rest| !rest.as_os_str().is_empty());
-        rest.map_or_else(|| self.argument.clone(), |rest| self.argument.join(rest)).to_string_lossy().into_owned()
+        let rest = file
+            .strip_prefix(&self.start)
+            .ok()
+            .filter(|rest| !rest.as_os_str().is_empty());
+        rest.map_or_else(|| self.argument.clone(), |rest| self.argument.join(rest))
+            .to_string_lossy()
+            .into_owned()
     }
 }
 
 fn is_skipped(folder: &Path) -> bool {
     let name = folder.file_name().unwrap_or_default().to_string_lossy();
-    name.starts_with('.') || SKIPPED_FOLDERS.contains(&&*name) || GENERATED_MARKERS.iter().any(|marker| folder.join(marker).exists())
+    name.starts_with('.')
+        || SKIPPED_FOLDERS.contains(&&*name)
+        || GENERATED_MARKERS
+            .iter()
+            .any(|marker| folder.join(marker).exists())
 }
 
 /// A pattern may name the file or a folder above it, from either base or by its bare name.
 fn is_excluded(exclude: &GlobSet, path: &Path, bases: [&Path; 2]) -> bool {
-    let relative = bases.into_iter().filter_map(|base| path.strip_prefix(base).ok());
-    let mut candidates = relative.flat_map(Path::ancestors).filter_map(|path| Some((path, path.file_name()?)));
-    !exclude.is_empty() && candidates.any(|(path, name)| exclude.is_match(path) || exclude.is_match(name))
+    let relative = bases
+        .into_iter()
+        .filter_map(|base| path.strip_prefix(base).ok());
+    let mut candidates = relative
+        .flat_map(Path::ancestors)
+        .filter_map(|path| Some((path, path.file_name()?)));
+    !exclude.is_empty()
+        && candidates.any(|(path, name)| exclude.is_match(path) || exclude.is_match(name))
 }

@@ -8,16 +8,25 @@ use super::model::{Check, Guard, Kind, Mark, Role, Test};
 use super::names::is_about_sameness;
 
 pub(super) fn judge(test: &Test, surroundings: &Surroundings) -> Vec<Mark> {
-    let mut marks: Vec<_> = test.marks.iter().filter(|mark| surroundings.confirms(mark)).cloned().collect();
+    let mut marks: Vec<_> = test
+        .marks
+        .iter()
+        .filter(|mark| surroundings.confirms(mark))
+        .cloned()
+        .collect();
     if test.role == Role::MarksOnly {
         return marks;
     }
     let at_heading = |flaw| Mark::new(flaw, test.line, &test.heading);
-    let at_check = |flaw, check: &Check| Mark::new(flaw, check.line, format!("line {}", check.line));
+    let at_check =
+        |flaw, check: &Check| Mark::new(flaw, check.line, format!("line {}", check.line));
     let checks = &test.body.checks;
     let checks_by_helper = |check: &&Check| matches!(&check.kind, Kind::Call { callee, likely } if surroundings.asserts(callee, *likely));
 
-    let mut real: Vec<_> = checks.iter().filter(|check| check.kind.can_fail()).collect();
+    let mut real: Vec<_> = checks
+        .iter()
+        .filter(|check| check.kind.can_fail())
+        .collect();
     if is_conditional(&real) {
         real.extend(checks.iter().filter(checks_by_helper));
     }
@@ -28,7 +37,9 @@ pub(super) fn judge(test: &Test, surroundings: &Surroundings) -> Vec<Mark> {
         marks.push(at_heading(Flaw::Empty));
         return marks;
     }
-    let skip = checks.iter().find(|check| check.kind == Kind::Skip && is_complete);
+    let skip = checks
+        .iter()
+        .find(|check| check.kind == Kind::Skip && is_complete);
     if !marks.iter().any(|mark| mark.flaw == Flaw::Off) {
         marks.extend(skip.map(|check| at_check(Flaw::Off, check)));
     }
@@ -44,7 +55,12 @@ pub(super) fn judge(test: &Test, surroundings: &Surroundings) -> Vec<Mark> {
     for check in checks {
         let flaw = match check.kind {
             Kind::Constant | Kind::SelfComparison if check.indirect && !real.is_empty() => continue,
-            Kind::SelfComparison if !real.is_empty() && is_about_sameness(&format!("{} {}", test.scope, test.name)) => continue,
+            Kind::SelfComparison
+                if !real.is_empty()
+                    && is_about_sameness(&format!("{} {}", test.scope, test.name)) =>
+            {
+                continue;
+            }
             Kind::Constant => Flaw::Constant,
             Kind::SelfComparison => Flaw::SelfComparison,
             Kind::Unfinished => Flaw::NoMatcher,
@@ -64,6 +80,17 @@ pub(super) fn judge(test: &Test, surroundings: &Surroundings) -> Vec<Mark> {
 
 /// Whether some way through the `if`s meets none of these checks.
 fn is_conditional(checks: &[&Check]) -> bool {
-    let Some(guards) = checks.iter().map(|check| check.guard).collect::<Option<HashSet<_>>>() else { return false };
-    !guards.iter().any(|guard| guards.contains(&Guard { otherwise: !guard.otherwise, ..*guard }))
+    let Some(guards) = checks
+        .iter()
+        .map(|check| check.guard)
+        .collect::<Option<HashSet<_>>>()
+    else {
+        return false;
+    };
+    !guards.iter().any(|guard| {
+        guards.contains(&Guard {
+            otherwise: !guard.otherwise,
+            ..*guard
+        })
+    })
 }

@@ -34,10 +34,20 @@ pub(super) enum Calls {
 
 impl Scan {
     /// `None` if the file turns out to be no test file.
-    pub(super) fn of(library: &Library, file: &Path, language: &Language, text: Result<&str, &anyhow::Error>, calls: Calls) -> Option<Self> {
+    pub(super) fn of(
+        library: &Library,
+        file: &Path,
+        language: &Language,
+        text: Result<&str, &anyhow::Error>,
+        calls: Calls,
+    ) -> Option<Self> {
         let path = library.project.relative(file);
         let outline = match text {
-            Ok(text) if !library.project.is_single_file() && !(language.may_hold_tests)(path, text) => return None,
+            Ok(text)
+                if !library.project.is_single_file() && !(language.may_hold_tests)(path, text) =>
+            {
+                return None;
+            }
             Ok(text) => language.read(path, text),
             Err(error) => return Some(Self::failed(error)),
         };
@@ -46,24 +56,55 @@ impl Scan {
             Err(error) => return Some(Self::failed(&error)),
         };
         let surroundings = Surroundings::new(library, file, language, &outline.helpers);
-        let is_allowed = |line: usize| outline.escapes.iter().any(|escape| escape.line == line || escape.covers == line);
+        let is_allowed = |line: usize| {
+            outline
+                .escapes
+                .iter()
+                .any(|escape| escape.line == line || escape.covers == line)
+        };
         let mut tests = Vec::new();
         for mut test in outline.tests {
-            let (allowed, marks): (Vec<_>, Vec<_>) = rules::judge(&test, &surroundings).into_iter().partition(|mark| is_allowed(mark.line));
+            let (allowed, marks): (Vec<_>, Vec<_>) = rules::judge(&test, &surroundings)
+                .into_iter()
+                .partition(|mark| is_allowed(mark.line));
             if calls == Calls::All {
                 let asserts = |check: &Check| !matches!(&check.kind, Kind::Call { callee, likely } if !surroundings.asserts(callee, *likely));
                 test.body.checks.retain(asserts);
             }
             if test.role == Role::Test || marks.len() + allowed.len() > 0 {
-                tests.push(Judged { test, marks, suppressed: allowed.len() });
+                tests.push(Judged {
+                    test,
+                    marks,
+                    suppressed: allowed.len(),
+                });
             }
         }
-        let unparsed = outline.damaged_at.filter(|line| !is_allowed(*line)).map(|line| Problem::in_file(Flaw::Unparseable, line, "a syntax error, or syntax that the parser does not know"));
-        Some(Self { tests, escapes: outline.escapes, unparsed })
+        let unparsed = outline
+            .damaged_at
+            .filter(|line| !is_allowed(*line))
+            .map(|line| {
+                Problem::in_file(
+                    Flaw::Unparseable,
+                    line,
+                    "a syntax error, or syntax that the parser does not know",
+                )
+            });
+        Some(Self {
+            tests,
+            escapes: outline.escapes,
+            unparsed,
+        })
     }
 
     fn failed(error: &anyhow::Error) -> Self {
-        Self { unparsed: Some(Problem::in_file(Flaw::Unparseable, 0, &format!("{error:#}"))), ..Self::default() }
+        Self {
+            unparsed: Some(Problem::in_file(
+                Flaw::Unparseable,
+                0,
+                &format!("{error:#}"),
+            )),
+            ..Self::default()
+        }
     }
 
     /// What there is to say about the tests that `wanted` picks by index.
@@ -73,7 +114,12 @@ impl Scan {
         for (_, judged) in self.tests.iter().enumerate().filter(|(at, _)| wanted(*at)) {
             report.tests += usize::from(judged.test.role == Role::Test);
             report.suppressed += judged.suppressed;
-            report.problems.extend(judged.marks.iter().map(|mark| Problem::in_test(mark, &judged.test)));
+            report.problems.extend(
+                judged
+                    .marks
+                    .iter()
+                    .map(|mark| Problem::in_test(mark, &judged.test)),
+            );
         }
         report
     }

@@ -10,7 +10,11 @@ const MAX_BYTES: u64 = 8 << 20;
 pub(super) fn read(path: &Path) -> Result<String> {
     let metadata = std::fs::metadata(path)?;
     ensure!(metadata.is_file(), "it is not a regular file");
-    ensure!(metadata.len() <= MAX_BYTES, "it is larger than {} MiB", MAX_BYTES >> 20);
+    ensure!(
+        metadata.len() <= MAX_BYTES,
+        "it is larger than {} MiB",
+        MAX_BYTES >> 20
+    );
     Ok(decode(&std::fs::read(path)?))
 }
 
@@ -22,10 +26,17 @@ fn decode(bytes: &[u8]) -> String {
     let text = match bytes {
         [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
         [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [1.., 0, 1.., 0, ..] => utf16(bytes, u16::from_le_bytes),
-        [0, 1.., 0, 1.., ..] => utf16(bytes, u16::from_be_bytes),
+        [1..=255, 0, 1..=255, 0, ..] => utf16(bytes, u16::from_le_bytes),
+        [0, 1..=255, 0, 1..=255, ..] => utf16(bytes, u16::from_be_bytes),
         // Latin-1 gives every byte a character, so the code around odd bytes survives.
-        _ => str::from_utf8(bytes).map_or_else(|_| bytes.iter().copied().map(char::from).collect(), str::to_owned),
+        _ => str::from_utf8(bytes).map_or_else(
+            |_| bytes.iter().copied().map(char::from).collect(),
+            str::to_owned,
+        ),
     };
-    if text.contains('\n') { text } else { text.replace('\r', "\n") }
+    if text.contains('\n') {
+        text
+    } else {
+        text.replace('\r', "\n")
+    }
 }

@@ -16,8 +16,13 @@ const PARSE_LIMIT: Duration = Duration::from_secs(10);
 
 const COMMENTS: &[&str] = &["comment", "line_comment", "block_comment"];
 const STRINGS: &[&str] = &[
-    "string", "template_string", "string_literal", "raw_string_literal",
-    "interpreted_string_literal", "char_literal", "rune_literal",
+    "string",
+    "template_string",
+    "string_literal",
+    "raw_string_literal",
+    "interpreted_string_literal",
+    "char_literal",
+    "rune_literal",
 ];
 
 /// A grammar, with its names looked up once.
@@ -34,8 +39,12 @@ impl Grammar {
         let kinds = (0..=u16::MAX).take(language.node_kind_count());
         let fields = (0..=u16::MAX).take(language.field_count() + 1);
         Self {
-            kinds: kinds.map(|id| owned(language.node_kind_for_id(id))).collect(),
-            fields: fields.map(|id| owned(language.field_name_for_id(id))).collect(),
+            kinds: kinds
+                .map(|id| owned(language.node_kind_for_id(id)))
+                .collect(),
+            fields: fields
+                .map(|id| owned(language.field_name_for_id(id)))
+                .collect(),
             language,
         }
     }
@@ -79,11 +88,17 @@ impl<'s> Tree<'s> {
         parser.set_language(&grammar.language)?;
         let started = Instant::now();
         let mut in_time = |_: &ParseState| {
-            if started.elapsed() < PARSE_LIMIT { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            if started.elapsed() < PARSE_LIMIT {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            }
         };
         let options = ParseOptions::new().progress_callback(&mut in_time);
         let mut read = |at: usize, _| text.as_bytes().get(at..).unwrap_or_default();
-        let parsed = parser.parse_with_options(&mut read, None, Some(options)).context("parsing took too long")?;
+        let parsed = parser
+            .parse_with_options(&mut read, None, Some(options))
+            .context("parsing took too long")?;
         let mut tree = Self {
             text,
             entries: Vec::with_capacity(parsed.root_node().descendant_count()),
@@ -95,7 +110,9 @@ impl<'s> Tree<'s> {
     }
 
     fn copy(&mut self, grammar: &'static Grammar, mut cursor: tree_sitter::TreeCursor) {
-        let name = |names: &'static [String], id: u16| names.get(usize::from(id)).map_or("ERROR", String::as_str);
+        let name = |names: &'static [String], id: u16| {
+            names.get(usize::from(id)).map_or("ERROR", String::as_str)
+        };
         let mut open: Vec<usize> = Vec::new();
         loop {
             let node = cursor.node();
@@ -103,16 +120,34 @@ impl<'s> Tree<'s> {
             let (bytes, line) = (node.byte_range(), node.start_position().row + 1);
             let (id, named) = (self.entries.len(), node.is_named());
             if kind == "ERROR" || node.is_missing() || open.len() >= MAX_DEPTH {
-                self.damage.push(Damage { line, bytes: bytes.clone() });
+                self.damage.push(Damage {
+                    line,
+                    bytes: bytes.clone(),
+                });
             }
             if COMMENTS.contains(&kind) {
                 let (start, follows) = (bytes.start, id.saturating_sub(1));
                 let text = self.text.get(bytes).unwrap_or_default();
-                self.comments.push(Comment { text, start, line, follows });
+                self.comments.push(Comment {
+                    text,
+                    start,
+                    line,
+                    follows,
+                });
             } else if kind != "line_continuation" {
-                let field = cursor.field_id().map_or("", |id| name(&grammar.fields, id.get()));
+                let field = cursor
+                    .field_id()
+                    .map_or("", |id| name(&grammar.fields, id.get()));
                 let parent = open.last().copied();
-                self.entries.push(Entry { kind, field, bytes, line, parent, after: id + 1, named });
+                self.entries.push(Entry {
+                    kind,
+                    field,
+                    bytes,
+                    line,
+                    parent,
+                    after: id + 1,
+                    named,
+                });
                 if open.len() < MAX_DEPTH && !STRINGS.contains(&kind) && cursor.goto_first_child() {
                     open.push(id);
                     continue;
@@ -131,7 +166,11 @@ impl<'s> Tree<'s> {
 
     fn node(&self, id: usize) -> Option<Node<'_>> {
         let entry = self.entries.get(id)?;
-        Some(Node { tree: self, entry, id })
+        Some(Node {
+            tree: self,
+            entry,
+            id,
+        })
     }
 
     pub(super) fn root(&self) -> Option<Node<'_>> {
@@ -184,7 +223,10 @@ impl<'t> Node<'t> {
     }
 
     pub(super) fn text(self) -> &'t str {
-        self.tree.text.get(self.entry.bytes.clone()).unwrap_or_default()
+        self.tree
+            .text
+            .get(self.entry.bytes.clone())
+            .unwrap_or_default()
     }
 
     pub(super) fn parent(self) -> Option<Self> {
@@ -203,7 +245,9 @@ impl<'t> Node<'t> {
     /// Each step from here up to `top`, as a child and its parent.
     pub(super) fn path_to(self, top: Self) -> impl Iterator<Item = (Self, Self)> {
         let children = std::iter::successors(Some(self), |node| node.parent());
-        children.take_while(move |node| node.id > top.id).zip(self.ancestors())
+        children
+            .take_while(move |node| node.id > top.id)
+            .zip(self.ancestors())
     }
 
     pub(super) fn contains(self, other: Self) -> bool {
@@ -234,7 +278,10 @@ impl<'t> Node<'t> {
 
     /// The arguments of a call.
     pub(super) fn arguments(self) -> Vec<Self> {
-        self.field("arguments").into_iter().flat_map(Self::children).collect()
+        self.field("arguments")
+            .into_iter()
+            .flat_map(Self::children)
+            .collect()
     }
 
     /// The node that starts where this subtree ends.
@@ -244,7 +291,10 @@ impl<'t> Node<'t> {
 
     /// The token that ends where this subtree starts.
     pub(super) fn preceding(self) -> Option<Self> {
-        (0..self.id).rev().filter_map(|id| self.tree.node(id)).find(|node| node.is_token())
+        (0..self.id)
+            .rev()
+            .filter_map(|id| self.tree.node(id))
+            .find(|node| node.is_token())
     }
 
     /// Itself and everything below it, in source order.
@@ -275,7 +325,9 @@ impl<'t> Node<'t> {
     /// Whether a parse error touches it, or starts right behind it and may have cut it short.
     pub(super) fn is_damaged(self) -> bool {
         let start = self.entry.bytes.start;
-        let end = self.following().map_or(usize::MAX, |next| next.entry.bytes.start);
+        let end = self
+            .following()
+            .map_or(usize::MAX, |next| next.entry.bytes.start);
         let touches = |damage: &Damage| damage.bytes.start <= end && start <= damage.bytes.end;
         self.tree.damage.iter().any(touches)
     }

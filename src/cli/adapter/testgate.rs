@@ -56,21 +56,36 @@ pub(crate) fn run(args: &Args) -> Result<Status> {
             report.write_json(&mut out).and_then(|()| out.flush())
         }
         Format::Text => {
-            let colour = if args.no_color { ColorChoice::Never } else { ColorChoice::Auto };
+            let colour = if args.no_color {
+                ColorChoice::Never
+            } else {
+                ColorChoice::Auto
+            };
             report.write_text(&mut AutoStream::new(stdout, colour))
         }
     };
     match written {
         // A reader that has seen enough does not change the verdict.
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error).context("cannot print the result"),
-        _ => Ok(if report.ok { Status::Passed } else { Status::Failed }),
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(error).context("cannot print the result")
+        }
+        _ => Ok(if report.ok {
+            Status::Passed
+        } else {
+            Status::Failed
+        }),
     }
 }
 
 fn read_patch(file: &Path) -> Result<Diff> {
-    let bytes = std::fs::read(file).with_context(|| format!("cannot read the patch {}", file.display()))?;
+    let bytes =
+        std::fs::read(file).with_context(|| format!("cannot read the patch {}", file.display()))?;
     let text = String::from_utf8_lossy(&bytes);
     let diff = Diff::parse(&text);
-    ensure!(!diff.files.is_empty() || text.trim().is_empty(), "{} is not a unified diff: make it with `git diff --no-color`", file.display());
+    ensure!(
+        !diff.files.is_empty() || text.trim().is_empty(),
+        "{} is not a unified diff: make it with `git diff --no-color`",
+        file.display()
+    );
     Ok(diff)
 }

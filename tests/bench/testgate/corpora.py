@@ -33,7 +33,7 @@ SUITES = [
         "tuned",
         "flask=3.1.2 requests=2.32.5 pytest=9.0.2 attrs=25.4.0 click=8.3.1 httpx=0.28.1",
     ),
-    *_suites("javascript", "tuned", "fastify=5.6.1 pino=9.9.0 kafkajs=2.2.4 qs=6.14.0"),
+    *_suites("javascript", "tuned", "fastify=5.6.1 pino=9.9.0 qs=6.14.0"),
     *_suites("javascript", "tuned", "loopback-datasource-juggler=4.28.9"),
     *_suites("typescript", "tuned", "zod=4.1.12 @reduxjs/toolkit=2.9.0"),
     *_suites("rust", "tuned", "tokio=1.47.1 serde_json=1.0.145 chrono=0.4.42 bytes=1.10.1"),
@@ -41,6 +41,17 @@ SUITES = [
     *_suites("go", "tuned", "golang-1.19-src=1.19.8-2"),
     *_suites("go", "tuned", "golang-github-gin-gonic-gin-dev=1.8.1-1"),
     *_suites("go", "tuned", "golang-github-spf13-cobra-dev=1.6.1-1"),
+    *_suites("python", "later", "werkzeug=3.1.3 tornado=6.5.2 marshmallow=4.0.1 jinja2=3.1.6"),
+    *_suites("python", "later", "more-itertools=10.8.0 starlette=0.48.0"),
+    *_suites("javascript", "later", "express-fileupload=1.5.2 express-http-proxy=2.1.1"),
+    *_suites("javascript", "later", "fast-json-stringify=6.0.1 find-my-way=9.3.0 pg-pool=3.6.1"),
+    *_suites("typescript", "later", "@tanstack/query-core=4.36.1 @tanstack/react-query=4.36.1"),
+    *_suites("typescript", "later", "victory-core=37.3.6"),
+    *_suites("rust", "later", "rayon=1.11.0 indexmap=2.11.4 url=2.5.7 nom=7.1.3 time=0.3.44"),
+    *_suites("rust", "later", "crossbeam-channel=0.5.15 regex-syntax=0.8.6 axum=0.8.6"),
+    *_suites("go", "later", "golang-go.uber-zap-dev=1.23.0-1 golang-google-grpc-dev=1.33.3-2"),
+    *_suites("go", "later", "golang-github-prometheus-client-golang-dev=1.14.0-3"),
+    *_suites("go", "later", "golang-github-sirupsen-logrus-dev=1.9.0-1"),
 ]
 
 

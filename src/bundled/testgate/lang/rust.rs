@@ -25,20 +25,72 @@ static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(tree_sitter_ru
 const TEST_ATTRIBUTES: &[&str] = &["test", "rstest", "test_case", "wasm_bindgen_test"];
 const FAILING_MACROS: &[&str] = &["panic", "unreachable", "todo", "unimplemented", "bail"];
 const INERT_MACROS: &[&str] = &[
-    "print", "println", "eprint", "eprintln", "dbg", "format", "format_args", "write", "writeln", "vec", "matches", "json", "concat",
-    "stringify", "cfg", "env", "include_str", "include_bytes", "trace", "debug", "info", "warn", "error", "pin",
+    "print",
+    "println",
+    "eprint",
+    "eprintln",
+    "dbg",
+    "format",
+    "format_args",
+    "write",
+    "writeln",
+    "vec",
+    "matches",
+    "json",
+    "concat",
+    "stringify",
+    "cfg",
+    "env",
+    "include_str",
+    "include_bytes",
+    "trace",
+    "debug",
+    "info",
+    "warn",
+    "error",
+    "pin",
 ];
 /// Methods and functions that panic on a bad result: the standard library's and trybuild's.
-const PANICKING: &[&str] = &["unwrap", "unwrap_err", "expect", "expect_err", "compile_fail", "pass", "quickcheck", "resume_unwind"];
+const PANICKING: &[&str] = &[
+    "unwrap",
+    "unwrap_err",
+    "expect",
+    "expect_err",
+    "compile_fail",
+    "pass",
+    "quickcheck",
+    "resume_unwind",
+];
 /// A reason with one of these words describes a test that is run on demand, not a broken one.
 const ON_DEMAND: &[&str] = &[
-    "slow", "long", "expensive", "heavy", "needs", "need", "requires", "require", "required", "network", "manual", "manually", "run",
-    "runs", "only", "benchmark", "minutes", "live", "integration",
+    "slow",
+    "long",
+    "expensive",
+    "heavy",
+    "needs",
+    "need",
+    "requires",
+    "require",
+    "required",
+    "network",
+    "manual",
+    "manually",
+    "run",
+    "runs",
+    "only",
+    "benchmark",
+    "minutes",
+    "live",
+    "integration",
 ];
 
 fn may_hold_tests(path: &Path, text: &str) -> bool {
     let is_marker = |line: &str| line.trim_start().starts_with('#') && line.contains("test");
-    text.lines().any(is_marker) || text.contains("#[test]") || path.parent().is_some_and(|folder| folder.ends_with("tests"))
+    text.lines().any(is_marker)
+        || text.contains("#[test]")
+        || path
+            .parent()
+            .is_some_and(|folder| folder.ends_with("tests"))
 }
 
 fn outline(path: &Path, root: Node) -> Outline {
@@ -47,19 +99,30 @@ fn outline(path: &Path, root: Node) -> Outline {
     for node in root.subtree() {
         match node.kind() {
             "function_item" => function(node, root, whole_file, &mut outline),
-            "mod_item" if node.field("body").is_none() => outline.helpers.imports.push(node.field_text("name").to_owned()),
-            "use_declaration" => outline.helpers.imports.extend(node.subtree().filter(|part| part.kind() == "identifier").map(|part| part.text().to_owned())),
+            "mod_item" if node.field("body").is_none() => outline
+                .helpers
+                .imports
+                .push(node.field_text("name").to_owned()),
+            "use_declaration" => outline.helpers.imports.extend(
+                node.subtree()
+                    .filter(|part| part.kind() == "identifier")
+                    .map(|part| part.text().to_owned()),
+            ),
             _ => {}
         }
     }
-    outline.helpers.imports.retain(|name| is_test_support(Path::new(name)) || whole_file && name.starts_with(char::is_lowercase));
+    outline.helpers.imports.retain(|name| {
+        is_test_support(Path::new(name)) || whole_file && name.starts_with(char::is_lowercase)
+    });
     outline
 }
 
 /// The attributes above an item, nearest first.
 fn attributes(item: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     fn above(node: Node<'_>) -> Option<Node<'_>> {
-        node.preceding()?.parent().filter(|outer| outer.kind() == "attribute_item")
+        node.preceding()?
+            .parent()
+            .filter(|outer| outer.kind() == "attribute_item")
     }
     std::iter::successors(above(item), |attribute| above(*attribute)).filter_map(Node::first_child)
 }
@@ -69,29 +132,60 @@ fn attribute_name(attribute: Node<'_>) -> &str {
 }
 
 fn is_for_tests(item: Node) -> bool {
-    let is_gate = |attribute: Node| attribute_name(attribute) == "cfg" && occurs(attribute.text(), "test", 1) && !attribute.text().contains("not(test");
-    item.kind() == "mod_item" && has_word(item.field_text("name"), &["test", "tests"]) || attributes(item).any(is_gate)
+    let is_gate = |attribute: Node| {
+        attribute_name(attribute) == "cfg"
+            && occurs(attribute.text(), "test", 1)
+            && !attribute.text().contains("not(test")
+    };
+    item.kind() == "mod_item" && has_word(item.field_text("name"), &["test", "tests"])
+        || attributes(item).any(is_gate)
 }
 
 fn function(function: Node, root: Node, whole_file: bool, outline: &mut Outline) {
-    let Some(block) = function.field("body") else { return };
+    let Some(block) = function.field("body") else {
+        return;
+    };
     let name = function.field_text("name");
     let attributes: Vec<_> = attributes(function).collect();
-    let is_test = attributes.iter().any(|attribute| TEST_ATTRIBUTES.contains(&attribute_name(*attribute)));
-    let is_nested = function.ancestors().any(|outer| outer.kind() == "function_item");
-    let items = || [function].into_iter().chain(function.ancestors()).filter(|outer| outer.is(&["mod_item", "impl_item", "function_item"]));
+    let is_test = attributes
+        .iter()
+        .any(|attribute| TEST_ATTRIBUTES.contains(&attribute_name(*attribute)));
+    let is_nested = function
+        .ancestors()
+        .any(|outer| outer.kind() == "function_item");
+    let items = || {
+        [function]
+            .into_iter()
+            .chain(function.ancestors())
+            .filter(|outer| outer.is(&["mod_item", "impl_item", "function_item"]))
+    };
     if !(is_test || whole_file || is_nested || items().any(is_for_tests)) {
         return;
     }
     let mut body = body::read(block, |_| false, classify);
     let line = function.line();
-    let bounds_types = function.field("type_parameters").is_some() || function.field_text("parameters").contains("impl ");
-    let checked_by_harness = attributes.iter().any(|attribute| attribute_name(*attribute) == "should_panic" || attribute.text().contains("=>"));
-    if body.empty && (bounds_types || function.field_text("parameters").contains('_') && !is_test) || is_test && (checked_by_harness && !body.empty || returns_outcome(function, block)) {
+    let bounds_types = function.field("type_parameters").is_some()
+        || function.field_text("parameters").contains("impl ");
+    let checked_by_harness = attributes.iter().any(|attribute| {
+        attribute_name(*attribute) == "should_panic" || attribute.text().contains("=>")
+    });
+    if body.empty && (bounds_types || function.field_text("parameters").contains('_') && !is_test)
+        || is_test && (checked_by_harness && !body.empty || returns_outcome(function, block))
+    {
         body.checks.push(Check::implied(Kind::Implicit, line));
     }
     if is_test || whole_file || items().any(is_for_tests) || body.empty {
         outline.helpers.add(name, body.kinds());
+        // Building a mock hands over the assertions in its methods.
+        if let Some(owner) = items()
+            .find(|item| item.kind() == "impl_item")
+            .and_then(|item| item.field("type"))
+        {
+            let compares = body.kinds().filter(|kind| **kind == Kind::Assert);
+            outline
+                .helpers
+                .add(owner.field("type").unwrap_or(owner).text(), compares);
+        }
     }
 
     let heading = format!("fn {name}");
@@ -99,64 +193,133 @@ fn function(function: Node, root: Node, whole_file: bool, outline: &mut Outline)
     if is_test && is_nested {
         marks.push(Mark::new(Flaw::Nested, line, &heading));
     } else if !is_test {
-        let only_modifiers = attributes.iter().all(|attribute| matches!(attribute_name(*attribute), "ignore" | "should_panic"));
-        if is_nested || !only_modifiers || !looks_like_test(function, &body) || occurs(root.text(), name, 2) {
+        let only_modifiers = attributes
+            .iter()
+            .all(|attribute| matches!(attribute_name(*attribute), "ignore" | "should_panic"));
+        if is_nested
+            || !only_modifiers
+            || !looks_like_test(function, &body)
+            || occurs(root.text(), name, 2)
+        {
             return;
         }
         marks = vec![Mark::new(Flaw::NoAttribute, line, &heading).unless_used(name)];
     }
-    let modules: Vec<_> = function.ancestors().filter(|outer| outer.kind() == "mod_item").collect();
-    let scope = modules.iter().rev().flat_map(|module| [module.field_text("name"), "::"]).collect();
+    let modules: Vec<_> = function
+        .ancestors()
+        .filter(|outer| outer.kind() == "mod_item")
+        .collect();
+    let scope = modules
+        .iter()
+        .rev()
+        .flat_map(|module| [module.field_text("name"), "::"])
+        .collect();
     let role = if is_test { Role::Test } else { Role::MarksOnly };
-    outline.tests.push(Test { name: name.to_owned(), scope, heading, line, role, body, marks });
+    outline.tests.push(Test {
+        name: name.to_owned(),
+        scope,
+        heading,
+        line,
+        role,
+        body,
+        marks,
+    });
 }
 
 /// A private function of no arguments that asserts, in a module that runs tests.
 fn looks_like_test(function: Node, body: &Body) -> bool {
     let name = function.field_text("name");
-    let in_module = function.parent().is_some_and(|list| list.parent().is_none_or(|owner| owner.kind() == "mod_item"));
-    let is_plain = function.field_text("parameters") == "()" && function.field("type_parameters").is_none() && !function.text().starts_with("pub");
-    let compares = function.subtree().any(|node| node.kind() == "macro_invocation" && node.text().starts_with("assert"));
+    let in_module = function
+        .parent()
+        .is_some_and(|list| list.parent().is_none_or(|owner| owner.kind() == "mod_item"));
+    let is_plain = function.field_text("parameters") == "()"
+        && function.field("type_parameters").is_none()
+        && !function.text().starts_with("pub");
+    let compares = function
+        .subtree()
+        .any(|node| node.kind() == "macro_invocation" && node.text().starts_with("assert"));
     in_module && is_plain && name != "main" && !name.starts_with('_') && compares && body.asserts()
 }
 
 /// Whether the test ends on a `Result` that something else computes.
 fn returns_outcome(function: Node, block: Node) -> bool {
-    function.field("return_type").is_some() && statements(block).last().is_some_and(|last| last.text() != "Ok(())")
+    function.field("return_type").is_some()
+        && statements(block)
+            .last()
+            .is_some_and(|last| last.text() != "Ok(())")
 }
 
 fn mark(attribute: Node) -> Option<Mark> {
     let flaw = match attribute_name(attribute) {
         "ignore" if has_word(attribute.field_text("value"), ON_DEMAND) => Flaw::OnDemand,
         "ignore" => Flaw::Off,
-        "cfg" if matches!(attribute.field_text("arguments"), "(any())" | "(false)" | "(FALSE)") => Flaw::Off,
+        "cfg"
+            if matches!(
+                attribute.field_text("arguments"),
+                "(any())" | "(false)" | "(FALSE)"
+            ) =>
+        {
+            Flaw::Off
+        }
         _ => return None,
     };
-    Some(Mark::new(flaw, attribute.line(), format!("#[{}]", quote(attribute))))
+    Some(Mark::new(
+        flaw,
+        attribute.line(),
+        format!("#[{}]", quote(attribute)),
+    ))
 }
 
 fn classify(node: Node) -> Option<Kind> {
     let kind = match node.kind() {
-        "macro_invocation" => invocation(node.field_text("macro"), node.children().last()?, is_statement(node))?,
+        "macro_invocation" => invocation(
+            node.field_text("macro"),
+            node.children().last()?,
+            is_statement(node),
+        )?,
+        "call_expression" if is_type_check(node) => Kind::Implicit,
+        "struct_expression" => call(dotted(node.field("name")?), false),
         "call_expression" => call(dotted(node.field("function")?), is_statement(node)),
         "identifier" if node.parent_is(&["token_tree"]) => in_macro_input(node)?,
-        "identifier" | "scoped_identifier" if node.parent_is(&["arguments"]) => call(dotted(node), false),
+        "identifier" | "scoped_identifier" if node.parent_is(&["arguments"]) => {
+            call(dotted(node), false)
+        }
         "?" if node.parent_is(&["try_expression", "token_tree"]) => Kind::Implicit,
         // These are in a test for the compiler to check.
         "impl_item" | "trait_item" | "type_item" => Kind::Implicit,
-        "attribute" if node.following().is_some() && attribute_name(node) == "derive" => Kind::Implicit,
-        "let_declaration" if node.field("type").is_some() && node.field_text("pattern").starts_with('_') => Kind::Implicit,
+        "attribute" if node.following().is_some() && attribute_name(node) == "derive" => {
+            Kind::Implicit
+        }
+        "let_declaration"
+            if node.field("type").is_some() && node.field_text("pattern").starts_with('_') =>
+        {
+            Kind::Implicit
+        }
         _ => return None,
     };
-    let swallowed = matches!(kind, Kind::Assert | Kind::Fail) && node.kind() == "macro_invocation" && is_swallowed(node);
+    let swallowed = matches!(kind, Kind::Assert | Kind::Fail)
+        && node.kind() == "macro_invocation"
+        && is_swallowed(node);
     Some(if swallowed { Kind::Swallowed } else { kind })
+}
+
+/// `is_send::<Client>();` has nothing to run, so it is there for its bounds.
+fn is_type_check(call: Node) -> bool {
+    let function = call
+        .field("function")
+        .filter(|function| function.kind() == "generic_function");
+    let is_free = function
+        .and_then(|function| function.field("function"))
+        .is_some_and(|path| path.kind() != "field_expression");
+    is_free && call.arguments().is_empty() && is_statement(call)
 }
 
 /// A macro's input is not parsed, so calls in it are told by the token that follows a name.
 fn in_macro_input(name: Node) -> Option<Kind> {
     let next = name.following()?;
     match next.kind() {
-        "!" => invocation(name.text(), next.following()?, false).filter(|kind| !matches!(kind, Kind::Constant | Kind::SelfComparison)),
+        "!" => invocation(name.text(), next.following()?, false)
+            .filter(|kind| !matches!(kind, Kind::Constant | Kind::SelfComparison)),
         "token_tree" if next.text().starts_with('(') => Some(call(name.text().to_owned(), false)),
         _ => None,
     }
@@ -169,13 +332,26 @@ fn invocation(path: &str, input: Node, for_effect: bool) -> Option<Kind> {
     } else if names::is_assertion(name) {
         let tokens = input.tokens();
         let operands = split(tokens.get(1..tokens.len().saturating_sub(1))?, &[","]);
-        let claim = Claim::named(name).filter(|_| matches!(name.trim_start_matches("debug_"), "assert" | "assert_eq" | "assert_ne"));
-        Some(claim.map_or(Truth::Varies, |claim| claim.of(&operands)).asserted())
+        let claim = Claim::named(name).filter(|_| {
+            matches!(
+                name.trim_start_matches("debug_"),
+                "assert" | "assert_eq" | "assert_ne"
+            )
+        });
+        Some(
+            claim
+                .map_or(Truth::Varies, |claim| claim.of(&operands))
+                .asserted(),
+        )
     } else if INERT_MACROS.contains(&name) {
         None
     } else {
         // What a custom macro expands to is out of sight.
-        Some(if for_effect { Kind::Assert } else { Kind::Implicit })
+        Some(if for_effect {
+            Kind::Assert
+        } else {
+            Kind::Implicit
+        })
     }
 }
 
@@ -183,7 +359,7 @@ fn call(callee: String, for_effect: bool) -> Kind {
     let name = last_part(&callee);
     if names::is_assertion(name) {
         Kind::Assert
-    } else if PANICKING.contains(&name) || name.starts_with("expect_") {
+    } else if PANICKING.contains(&name) || name.starts_with("expect_") || callee == "loom.model" {
         Kind::Implicit
     } else {
         names::call(callee, for_effect)
@@ -192,10 +368,20 @@ fn call(callee: String, for_effect: bool) -> Kind {
 
 /// Whether it is inside a `catch_unwind` whose result is thrown away.
 fn is_swallowed(check: Node) -> bool {
-    let is_catch = |outer: &Node| outer.kind() == "call_expression" && outer.field_text("function").ends_with("catch_unwind");
-    let Some(user) = check.ancestors().find(is_catch).and_then(Node::parent) else { return false };
-    let is_dropped = |node: Node| node.kind() == "expression_statement" || node.kind() == "let_declaration" && node.field_text("pattern").starts_with('_');
-    let through_ok = user.parent().and_then(Node::parent).filter(|_| user.field_text("field") == "ok");
+    let is_catch = |outer: &Node| {
+        outer.kind() == "call_expression" && outer.field_text("function").ends_with("catch_unwind")
+    };
+    let Some(user) = check.ancestors().find(is_catch).and_then(Node::parent) else {
+        return false;
+    };
+    let is_dropped = |node: Node| {
+        node.kind() == "expression_statement"
+            || node.kind() == "let_declaration" && node.field_text("pattern").starts_with('_')
+    };
+    let through_ok = user
+        .parent()
+        .and_then(Node::parent)
+        .filter(|_| user.field_text("field") == "ok");
     // A bare `panic!` there is the panic that the test provokes.
     check.text().contains("assert") && is_dropped(through_ok.unwrap_or(user))
 }
@@ -203,9 +389,22 @@ fn is_swallowed(check: Node) -> bool {
 fn neighbours(file: &Path, imports: &[String], folders: &[&Path]) -> Vec<PathBuf> {
     let own = file.with_extension("");
     let mut files = Vec::new();
-    for folder in [own.as_path()].into_iter().chain(folders.iter().copied().take(4)) {
-        files.extend([folder.join("mod.rs"), folder.with_extension("rs"), folder.join("main.rs"), folder.join("lib.rs")]);
-        files.extend(imports.iter().flat_map(|name| [folder.join(format!("{name}.rs")), folder.join(name).join("mod.rs")]));
+    for folder in [own.as_path()]
+        .into_iter()
+        .chain(folders.iter().copied().take(4))
+    {
+        files.extend([
+            folder.join("mod.rs"),
+            folder.with_extension("rs"),
+            folder.join("main.rs"),
+            folder.join("lib.rs"),
+        ]);
+        files.extend(imports.iter().flat_map(|name| {
+            [
+                folder.join(format!("{name}.rs")),
+                folder.join(name).join("mod.rs"),
+            ]
+        }));
     }
     files
 }

@@ -11,19 +11,78 @@ use crate::bundled::testgate::syntax::Node;
 
 /// Methods of the test context in node:test, tap, tape and AVA, and named exports of `assert`.
 const ASSERTIONS: &[&str] = &[
-    "ok", "notOk", "equal", "equals", "notEqual", "strictEqual", "notStrictEqual", "deepEqual", "deepEquals", "notDeepEqual",
-    "deepStrictEqual", "notDeepStrictEqual", "partialDeepStrictEqual", "throws", "doesNotThrow", "rejects", "doesNotReject", "ifError", "doesNotMatch",
+    "ok",
+    "notOk",
+    "equal",
+    "equals",
+    "notEqual",
+    "strictEqual",
+    "notStrictEqual",
+    "deepEqual",
+    "deepEquals",
+    "notDeepEqual",
+    "deepStrictEqual",
+    "notDeepStrictEqual",
+    "partialDeepStrictEqual",
+    "throws",
+    "doesNotThrow",
+    "rejects",
+    "doesNotReject",
+    "ifError",
+    "doesNotMatch",
+];
+/// Names that are assertions only when they come from the test context.
+const CONTEXT_ASSERTIONS: &[&str] = &[
+    "is",
+    "isNot",
+    "not",
+    "same",
+    "notSame",
+    "strictSame",
+    "match",
+    "notMatch",
+    "has",
+    "error",
+    "type",
 ];
 /// Methods of the test context that check nothing.
 const HOUSEKEEPING: &[&str] = &[
-    "end", "pass", "log", "comment", "diagnostic", "teardown", "before", "after", "beforeEach", "afterEach", "timeout", "setTimeout",
-    "mock", "todo", "skip", "context", "testdir", "onTestFinished",
+    "end",
+    "pass",
+    "log",
+    "comment",
+    "diagnostic",
+    "teardown",
+    "before",
+    "after",
+    "beforeEach",
+    "afterEach",
+    "timeout",
+    "setTimeout",
+    "mock",
+    "todo",
+    "skip",
+    "context",
+    "testdir",
+    "onTestFinished",
 ];
 /// Testing Library's queries and waits throw when they find nothing.
 const THROWING_PREFIXES: &[&str] = &["getBy", "getAllBy", "findBy", "findAllBy"];
-const QUERY_KINDS: &[&str] = &["Text", "Role", "LabelText", "PlaceholderText", "AltText", "Title", "DisplayValue", "TestId"];
+const QUERY_KINDS: &[&str] = &[
+    "Text",
+    "Role",
+    "LabelText",
+    "PlaceholderText",
+    "AltText",
+    "Title",
+    "DisplayValue",
+    "TestId",
+];
 /// A chain that ends on one of these words without calling it has asserted nothing.
-const UNFINISHED: &[&str] = &["to", "be", "not", "have", "deep", "resolves", "rejects", "equal", "eql", "throw", "include", "contain"];
+const UNFINISHED: &[&str] = &[
+    "to", "be", "not", "have", "deep", "resolves", "rejects", "equal", "eql", "throw", "include",
+    "contain",
+];
 const REPORTING: &[&str] = &["console", "log", "logger", "debug"];
 
 /// Reads a callback or a helper. `tests` holds the ids of all calls that declare a test.
@@ -31,21 +90,37 @@ pub(super) fn read(function: Node, tests: &HashSet<usize>) -> Body {
     let Some(block) = function.field("body") else {
         // `it("works", shared)` or `it("works", wrap(…))`: the test is written elsewhere.
         let mut body = body::read(function, |_| false, |_| None);
-        body.checks.push(Check::implied(Kind::Implicit, function.line()));
+        body.checks
+            .push(Check::implied(Kind::Implicit, function.line()));
         return body;
     };
-    let reader = Reader { block, contexts: contexts(function, tests), tests };
-    let mut body = body::read(block, |node| tests.contains(&node.id), |node| reader.classify(node));
-    if block.comments().iter().any(|comment| comment.text.contains("@ts-expect-error") || comment.text.contains("$Expect")) {
-        body.checks.push(Check::implied(Kind::Implicit, block.line()));
+    let reader = Reader {
+        block,
+        contexts: contexts(function, tests),
+        tests,
+    };
+    let mut body = body::read(
+        block,
+        |node| tests.contains(&node.id),
+        |node| reader.classify(node),
+    );
+    if block.comments().iter().any(|comment| {
+        comment.text.contains("@ts-expect-error") || comment.text.contains("$Expect")
+    }) {
+        body.checks
+            .push(Check::implied(Kind::Implicit, block.line()));
     }
     body
 }
 
 /// Whether the parent test goes on to assert once this subtest has run.
 pub(super) fn follow(subtest: Node, parent: Node, tests: &HashSet<usize>) -> bool {
-    let later = parent.subtree_until(|node| tests.contains(&node.id)).filter(|node| node.id > subtest.id);
-    later.filter(|node| node.kind() == "call_expression").any(|call| has_word(&dotted(call), &["assert", "expect", "equal"]))
+    let later = parent
+        .subtree_until(|node| tests.contains(&node.id))
+        .filter(|node| node.id > subtest.id);
+    later
+        .filter(|node| node.kind() == "call_expression")
+        .any(|call| has_word(&dotted(call), &["assert", "expect", "equal"]))
 }
 
 pub(super) fn takes_parameter(function: Option<Node>) -> bool {
@@ -53,7 +128,9 @@ pub(super) fn takes_parameter(function: Option<Node>) -> bool {
 }
 
 fn first_parameter(function: Node<'_>) -> Option<Node<'_>> {
-    let parameter = function.field("parameter").or_else(|| function.field("parameters")?.first_child())?;
+    let parameter = function
+        .field("parameter")
+        .or_else(|| function.field("parameters")?.first_child())?;
     Some(parameter.field("pattern").unwrap_or(parameter))
 }
 
@@ -62,12 +139,30 @@ fn contexts<'t>(function: Node<'t>, tests: &HashSet<usize>) -> Vec<&'t str> {
     let is_callback = |function: &Node| {
         let call = function.parent().and_then(Node::parent);
         // The callback of `it.each` is handed a row instead.
-        call.is_some_and(|call| tests.contains(&call.id) && call.field("function").is_some_and(|callee| callee.kind() != "call_expression"))
+        call.is_some_and(|call| {
+            tests.contains(&call.id)
+                && call
+                    .field("function")
+                    .is_some_and(|callee| callee.kind() != "call_expression")
+        })
     };
-    let callbacks = [function].into_iter().chain(function.ancestors()).filter(is_callback);
-    let mut names: Vec<_> = callbacks.filter_map(first_parameter).map(Node::text).collect();
-    let own = function.field("parameters").or(function.field("parameter")).map_or("", Node::text);
-    names.extend(["t", "done"].into_iter().filter(|name| occurs(own, name, 1)));
+    let callbacks = [function]
+        .into_iter()
+        .chain(function.ancestors())
+        .filter(is_callback);
+    let mut names: Vec<_> = callbacks
+        .filter_map(first_parameter)
+        .map(Node::text)
+        .collect();
+    let own = function
+        .field("parameters")
+        .or(function.field("parameter"))
+        .map_or("", Node::text);
+    names.extend(
+        ["t", "done"]
+            .into_iter()
+            .filter(|name| occurs(own, name, 1)),
+    );
     names
 }
 
@@ -97,25 +192,48 @@ impl Reader<'_, '_> {
         node.path_to(self.block).any(|(_, outer)| outer.is(kinds))
     }
 
+    /// Whether the callback takes this assertion out of its context: `({ same }) => …`.
+    fn is_from_context(&self, name: &str) -> bool {
+        CONTEXT_ASSERTIONS.contains(&name)
+            && self
+                .contexts
+                .iter()
+                .any(|pattern| pattern.starts_with('{') && occurs(pattern, name, 1))
+    }
+
     /// A bare `throw` in a callback is usually the error that the test provokes.
     fn thrown(&self, node: Node) -> Option<Kind> {
         let decided = self.within(node, &["if_statement", "catch_clause", "switch_statement"]);
-        (decided || !self.within(node, FUNCTIONS) && self.block.parent().is_some_and(|function| function.parent_is(&["arguments"]))).then_some(Kind::Implicit)
+        (decided
+            || !self.within(node, FUNCTIONS)
+                && self
+                    .block
+                    .parent()
+                    .is_some_and(|function| function.parent_is(&["arguments"])))
+        .then_some(Kind::Fail)
     }
 
     fn handed_over(&self, name: Node) -> Option<Kind> {
         if !name.parent_is(&["arguments", "pair", "object", "array"]) {
             return None;
         }
-        let fails = self.contexts.contains(&name.text()) || name.text() == "reject";
-        Some(if fails { Kind::Implicit } else { names::call(name.text().to_owned(), false) })
+        let fails = self.contexts.contains(&name.text())
+            || name.text() == "reject"
+            || self.is_from_context(name.text());
+        Some(if fails {
+            Kind::Implicit
+        } else {
+            names::call(name.text().to_owned(), false)
+        })
     }
 
     /// A type or a typed variable that nothing uses is there for the compiler to check.
     fn type_check(&self, declaration: Node) -> Option<Kind> {
-        let typed = declaration.kind() == "type_alias_declaration" || declaration.field("type").is_some() && declaration.field("value").is_some();
+        let typed = declaration.kind() == "type_alias_declaration"
+            || declaration.field("type").is_some() && declaration.field("value").is_some();
         let name = declaration.field_text("name");
-        (typed && (name.starts_with('_') || !occurs(self.block.text(), name, 2))).then_some(Kind::Implicit)
+        (typed && (name.starts_with('_') || !occurs(self.block.text(), name, 2)))
+            .then_some(Kind::Implicit)
     }
 
     fn call(&self, call: Node) -> Option<Kind> {
@@ -125,60 +243,108 @@ impl Reader<'_, '_> {
         let root = callee.split('.').next().unwrap_or_default();
         let arguments = call.arguments();
         let on_context = self.contexts.contains(&root);
-        if name == "expect" && (function.is_token() || on_context || root == "chai") || callee == "expect.soft" {
+        if name == "expect" && (function.is_token() || on_context || root == "chai")
+            || callee == "expect.soft"
+        {
             return Some(expectation(call, &arguments));
         }
         if name == "skip" && (on_context || matches!(root, "this" | "test")) {
-            return arguments.first().is_none_or(|reason| reason.is_string() || reason.text() == "true").then_some(Kind::Skip);
+            return arguments
+                .first()
+                .is_none_or(|reason| reason.is_string() || reason.text() == "true")
+                .then_some(Kind::Skip);
         }
         if name == "fail" || name == "unreachable" || callee == "reject" {
             return Some(Kind::Fail);
         }
-        if name == "plan" || matches!(callee.as_str(), "expect.assertions" | "expect.hasAssertions") {
+        if name == "plan"
+            || matches!(
+                callee.as_str(),
+                "expect.assertions" | "expect.hasAssertions"
+            )
+        {
             return Some(Kind::Implicit);
         }
-        if root == "expect" || callee.split('.').rev().skip(1).any(|part| part == "should") {
+        if root == "expect" || root != "should" && callee.split('.').any(|part| part == "should") {
             return None;
         }
         if on_context && callee == root {
             // `done()` in a callback fails by timeout, and `done(error)` fails outright.
-            return (!arguments.is_empty() || self.within(call, FUNCTIONS)).then_some(Kind::Implicit);
+            let depends = self.within(call, FUNCTIONS)
+                || self.within(call, &["catch_clause", "if_statement"]);
+            return (depends || !arguments.is_empty()).then_some(Kind::Implicit);
         }
         if on_context && callee.split('.').any(|part| HOUSEKEEPING.contains(&part)) {
-            return (matches!(name, "end" | "pass") && self.within(call, FUNCTIONS)).then_some(Kind::Implicit);
+            return (matches!(name, "end" | "pass") && self.within(call, FUNCTIONS))
+                .then_some(Kind::Implicit);
         }
-        let is_library = on_context || root == "assert" || function.is_token() && ASSERTIONS.contains(&name);
+        let is_library = on_context
+            || matches!(root, "assert" | "should")
+            || function.is_token() && (ASSERTIONS.contains(&name) || self.is_from_context(name));
         if is_library && root != "console" {
-            return Some(Claim::named(name).map_or(Truth::Varies, |claim| claim.of_nodes(&arguments)).asserted());
+            return Some(
+                Claim::named(name)
+                    .map_or(Truth::Varies, |claim| claim.of_nodes(&arguments))
+                    .asserted(),
+            );
         }
-        let is_named = callee.split('.').any(|part| names::is_assertion(part) || part.starts_with("expect") && !part.starts_with("expected"));
-        Some(if is_named && root != "console" || matches!(name, "should" | "verify") || ASSERTIONS.contains(&name) && is_statement(call) {
-            Kind::Assert
-        } else if root == "cy" || name.starts_with("waitFor") || is_throwing_query(name) {
-            Kind::Implicit
-        } else {
-            names::call(callee, is_statement(call))
-        })
+        let is_named = callee.split('.').any(|part| {
+            names::is_assertion(part) || part.starts_with("expect") && !part.starts_with("expected")
+        });
+        Some(
+            if is_named && root != "console"
+                || matches!(name, "should" | "verify")
+                || ASSERTIONS.contains(&name) && is_statement(call)
+            {
+                Kind::Assert
+            } else if root == "cy"
+                || name.starts_with("waitFor")
+                || is_throwing_query(name)
+                || is_schema_check(call, name)
+                || callee == "once" && call.parent_is(&["await_expression"])
+            {
+                Kind::Implicit
+            } else {
+                names::call(callee, is_statement(call))
+            },
+        )
     }
 
     fn is_swallowed(&self, check: Node) -> bool {
         // The methods of a test context record a failure instead of throwing it.
         let callee = dotted(check);
-        if self.contexts.contains(&callee.split('.').next().unwrap_or_default()) && !callee.contains(".assert.") || callee == "reject" {
+        if self
+            .contexts
+            .contains(&callee.split('.').next().unwrap_or_default())
+            && !callee.contains(".assert.")
+            || callee == "reject"
+        {
             return false;
         }
         for (child, outer) in check.path_to(self.block) {
             if let (Some(handler), "body") = (outer.field("handler"), child.role()) {
-                let leaves = outer.subtree().any(|node| node.is(&["break_statement", "return_statement"]));
+                let leaves = outer
+                    .subtree()
+                    .any(|node| node.is(&["break_statement", "return_statement"]));
                 return !leaves && self.drops_error(handler);
             }
             if outer.is(FUNCTIONS) {
-                let then = outer.parent().and_then(Node::parent).filter(|call| dotted(*call).ends_with(".then"));
-                let links = then.into_iter().flat_map(Node::ancestors).take_while(|link| link.is(&["member_expression", "call_expression"]));
-                let handler = links.filter(|link| link.kind() == "call_expression").find_map(|link| match link.field("function")?.field_text("property") {
-                    "catch" => link.arguments().first().copied(),
-                    _ => link.arguments().get(1).copied(),
-                });
+                let then = outer
+                    .parent()
+                    .and_then(Node::parent)
+                    .filter(|call| dotted(*call).ends_with(".then"));
+                let links = then
+                    .into_iter()
+                    .flat_map(Node::ancestors)
+                    .take_while(|link| link.is(&["member_expression", "call_expression"]));
+                let handler = links
+                    .filter(|link| link.kind() == "call_expression")
+                    .find_map(
+                        |link| match link.field("function")?.field_text("property") {
+                            "catch" => link.arguments().first().copied(),
+                            _ => link.arguments().get(1).copied(),
+                        },
+                    );
                 return handler.is_some_and(|handler| self.drops_error(handler));
             }
         }
@@ -187,36 +353,72 @@ impl Reader<'_, '_> {
 
     fn drops_error(&self, handler: Node) -> bool {
         let harmless = |statement: &Node| {
-            let call = statement.first_child().filter(|_| statement.kind() == "expression_statement").unwrap_or(*statement);
+            let call = statement
+                .first_child()
+                .filter(|_| statement.kind() == "expression_statement")
+                .unwrap_or(*statement);
             let callee = call.field_text("function");
-            has_word(callee, REPORTING) || self.contexts.contains(&callee) && call.arguments().is_empty()
+            has_word(callee, REPORTING)
+                || self.contexts.contains(&callee) && call.arguments().is_empty()
         };
-        handler.field("body").is_some_and(|block| statements(block).iter().all(harmless))
+        handler
+            .field("body")
+            .is_some_and(|block| statements(block).iter().all(harmless))
     }
 }
 
+/// A Zod schema's `parse`, called for its effect, asserts the shape of its argument.
+fn is_schema_check(call: Node, name: &str) -> bool {
+    let imports_zod = |root: Node| {
+        root.children()
+            .any(|statement| statement.field_text("source").contains("zod"))
+    };
+    matches!(name, "parse" | "parseAsync")
+        && is_statement(call)
+        && call.ancestors().last().is_some_and(imports_zod)
+}
+
 fn is_throwing_query(name: &str) -> bool {
-    THROWING_PREFIXES.iter().filter_map(|prefix| name.strip_prefix(prefix)).any(|kind| QUERY_KINDS.contains(&kind))
+    THROWING_PREFIXES
+        .iter()
+        .filter_map(|prefix| name.strip_prefix(prefix))
+        .any(|kind| QUERY_KINDS.contains(&kind))
 }
 
 /// Follows `expect(subject)` to its matcher.
 fn expectation(call: Node, arguments: &[Node]) -> Kind {
     let mut words = Vec::new();
     let mut end = call;
-    while let Some(member) = end.parent().filter(|outer| outer.kind() == "member_expression") {
+    while let Some(member) = end
+        .parent()
+        .filter(|outer| outer.kind() == "member_expression")
+    {
         words.push(member.field_text("property"));
         end = member;
     }
     let matcher = end.parent().filter(|_| end.role() == "function");
     let name = words.last().copied().unwrap_or_default();
-    let is_jest_matcher = name.strip_prefix("to").is_some_and(|rest| rest.starts_with(char::is_uppercase));
-    let lacks_matcher = words.is_empty() && arguments.len() == 1 || is_jest_matcher || UNFINISHED.contains(&name);
+    let is_jest_matcher = name
+        .strip_prefix("to")
+        .is_some_and(|rest| rest.starts_with(char::is_uppercase));
+    let lacks_matcher =
+        words.is_empty() && arguments.len() == 1 || is_jest_matcher || UNFINISHED.contains(&name);
     if matcher.is_none() && lacks_matcher && is_statement(end) {
         return Kind::Unfinished;
     }
-    let (Some(subject), Some(claim)) = (arguments.first(), Claim::named(name).filter(|_| !words.is_empty())) else { return Kind::Assert };
+    let (Some(subject), Some(claim)) = (
+        arguments.first(),
+        Claim::named(name).filter(|_| !words.is_empty()),
+    ) else {
+        return Kind::Assert;
+    };
     let mut operands = vec![*subject];
     operands.extend(matcher.into_iter().flat_map(Node::arguments));
     let truth = claim.of_nodes(&operands);
-    if words.contains(&"not") { truth.negated() } else { truth }.asserted()
+    if words.contains(&"not") {
+        truth.negated()
+    } else {
+        truth
+    }
+    .asserted()
 }

@@ -9,44 +9,104 @@ use crate::bundled::testgate::syntax::Node;
 
 /// Assertions that are not named `assert…`: pytest's, pytester's, nose's and unittest's old ones.
 const ASSERTIONS: &[&str] = &[
-    "raises", "warns", "deprecated_call", "RaisesGroup", "RaisesExc", "does_not_raise", "ok_", "eq_", "fnmatch_lines",
-    "fnmatch_lines_random", "re_match_lines", "re_match_lines_random", "no_fnmatch_line", "no_re_match_line", "failIf",
-    "failUnless", "failIfEqual", "failUnlessEqual", "failUnlessRaises",
+    "raises",
+    "warns",
+    "deprecated_call",
+    "RaisesGroup",
+    "RaisesExc",
+    "does_not_raise",
+    "ok_",
+    "eq_",
+    "fnmatch_lines",
+    "fnmatch_lines_random",
+    "re_match_lines",
+    "re_match_lines_random",
+    "no_fnmatch_line",
+    "no_re_match_line",
+    "failIf",
+    "failUnless",
+    "failIfEqual",
+    "failUnlessEqual",
+    "failUnlessRaises",
 ];
 /// Calls and decorators that raise on a bad result, or that run a test defined elsewhere.
 const IMPLICIT: &[&str] = &[
-    "raise_for_status", "check_call", "check_output", "check_returncode", "benchmark", "scenario", "image_comparison",
-    "mpl_image_compare", "check_figures_equal", "run_state_machine_as_test",
+    "raise_for_status",
+    "check_call",
+    "check_output",
+    "check_returncode",
+    "benchmark",
+    "scenario",
+    "image_comparison",
+    "mpl_image_compare",
+    "check_figures_equal",
+    "run_state_machine_as_test",
 ];
 /// The start of a fluent assertion: `expect(page).to_have_title(…)`, `check.equal(…)`.
 const FLUENT: &[&str] = &["expect", "should", "should_not", "check", "assert_that"];
 const CATCH_ALL: &[&str] = &["Exception", "BaseException", "AssertionError"];
-const REPORTING: &[&str] = &["print", "log", "logger", "logging", "warn", "traceback", "skip"];
+const REPORTING: &[&str] = &[
+    "print",
+    "log",
+    "logger",
+    "logging",
+    "warn",
+    "traceback",
+    "skip",
+];
 
 pub(super) fn read(block: Node) -> Body {
-    body::read(block, |node| is_never_called(node, block), |node| classify(node, block))
+    body::read(
+        block,
+        |node| is_never_called(node, block),
+        |node| classify(node, block),
+    )
 }
 
 fn is_never_called(node: Node, block: Node) -> bool {
-    let is_local = node.kind() == "function_definition" && node.parent() == Some(block) && !block.parent_is(&["class_definition"]);
-    is_local && !occurs(block.text(), node.field_text("name"), 2) && !block.text().contains("locals()")
+    let is_local = node.kind() == "function_definition"
+        && node.parent() == Some(block)
+        && !block.parent_is(&["class_definition"]);
+    is_local
+        && !occurs(block.text(), node.field_text("name"), 2)
+        && !block.text().contains("locals()")
 }
 
 pub(super) fn asserts_after_yield(block: Node, body: &Body) -> bool {
-    let Some(pause) = block.subtree().find(|node| node.kind() == "yield") else { return false };
-    body.checks.iter().any(|check| check.line > pause.line() && check.kind.can_fail())
+    let Some(pause) = block.subtree().find(|node| node.kind() == "yield") else {
+        return false;
+    };
+    body.checks
+        .iter()
+        .any(|check| check.line > pause.line() && check.kind.can_fail())
 }
 
 /// A decorator may assert for the test, or hand it functions that do.
 pub(super) fn of_decorator(decorator: Node) -> Vec<Kind> {
     let callee = dotted(decorator);
     let name = last_part(&callee);
-    if ASSERTIONS.contains(&name) || IMPLICIT.contains(&name) || names::is_assertion(name) || makes_warnings_fail(name, decorator) {
+    if ASSERTIONS.contains(&name)
+        || IMPLICIT.contains(&name)
+        || names::is_assertion(name)
+        || makes_warnings_fail(name, decorator)
+    {
         return vec![Kind::Implicit];
     }
-    let inner = decorator.subtree().skip(1).filter_map(|node| classify(node, decorator));
-    let inner = inner.map(|kind| if kind.can_fail() { Kind::Implicit } else { kind });
-    inner.filter(|kind| matches!(kind, Kind::Implicit | Kind::Call { .. })).chain([names::call(callee, false)]).collect()
+    let inner = decorator
+        .subtree()
+        .skip(1)
+        .filter_map(|node| classify(node, decorator));
+    let inner = inner.map(|kind| {
+        if kind.can_fail() {
+            Kind::Implicit
+        } else {
+            kind
+        }
+    });
+    inner
+        .filter(|kind| matches!(kind, Kind::Implicit | Kind::Call { .. }))
+        .chain([names::call(callee, false)])
+        .collect()
 }
 
 fn classify(node: Node, block: Node) -> Option<Kind> {
@@ -54,7 +114,9 @@ fn classify(node: Node, block: Node) -> Option<Kind> {
         "assert_statement" => truth_of(node.first_child()?).asserted(),
         "raise_statement" => raised(node, block)?,
         "call" => call(node)?,
-        "identifier" | "attribute" if node.parent_is(&["argument_list", "list", "tuple"]) || node.role() == "value" => {
+        "identifier" | "attribute"
+            if node.parent_is(&["argument_list", "list", "tuple"]) || node.role() == "value" =>
+        {
             let callee = dotted(node);
             let likely = last_part(&callee).starts_with("assert");
             return Some(Kind::Call { callee, likely });
@@ -66,8 +128,13 @@ fn classify(node: Node, block: Node) -> Option<Kind> {
 }
 
 fn truth_of(value: Node) -> Truth {
-    let filled = value.is(&["tuple", "list"]) && value.children().any(|item| item.kind() != "list_splat");
-    if filled || value.is(&["lambda", "generator_expression"]) { Truth::Known(true) } else { truth(&value.tokens()) }
+    let filled =
+        value.is(&["tuple", "list"]) && value.children().any(|item| item.kind() != "list_splat");
+    if filled || value.is(&["lambda", "generator_expression"]) {
+        Truth::Known(true)
+    } else {
+        truth(&value.tokens())
+    }
 }
 
 /// A `raise` in a nested function is usually the error that the test provokes.
@@ -80,53 +147,93 @@ fn raised(node: Node, block: Node) -> Option<Kind> {
         Some(Kind::Fail)
     } else {
         let decided = within(&["if_statement", "else_clause", "except_clause"]);
-        (decided && !within(FUNCTIONS)).then_some(Kind::Implicit)
+        (decided && !within(FUNCTIONS) && !is_swallowed(node, block)).then_some(Kind::Fail)
     }
 }
 
 fn call(node: Node) -> Option<Kind> {
     let callee = dotted(node.field("function")?);
     let name = last_part(&callee);
-    let receiver = callee.strip_suffix(name).unwrap_or_default().trim_end_matches('.');
-    Some(if matches!(callee.as_str(), "pytest.skip" | "pytest.xfail" | "self.skipTest") {
-        Kind::Skip
-    } else if name == "fail" {
-        Kind::Fail
-    } else if names::is_assertion(name) || ASSERTIONS.contains(&name) {
-        let claim = Claim::named(name).filter(|_| matches!(receiver, "" | "self" | "cls"));
-        match (claim, node.arguments().as_slice()) {
-            (Some(Claim::True), [value, ..]) => truth_of(*value).asserted(),
-            (Some(claim), arguments) => claim.of_nodes(arguments).asserted(),
-            (None, _) => Kind::Assert,
-        }
-    } else if receiver.split('.').any(|part| FLUENT.contains(&part)) {
-        Kind::Assert
-    } else if IMPLICIT.contains(&name) || receiver == "benchmark" || makes_warnings_fail(name, node) || node.arguments().iter().any(|argument| argument.text() == "check=True") {
-        Kind::Implicit
-    } else {
-        let entered = node.parent_is(&["with_item"]) && has_word(name, &["expect", "raises", "warns", "check"]);
-        names::call(callee, is_statement(node) || entered)
-    })
+    let receiver = callee
+        .strip_suffix(name)
+        .unwrap_or_default()
+        .trim_end_matches('.');
+    Some(
+        if matches!(
+            callee.as_str(),
+            "pytest.skip" | "pytest.xfail" | "self.skipTest"
+        ) {
+            Kind::Skip
+        } else if name == "fail" {
+            Kind::Fail
+        } else if names::is_assertion(name) || ASSERTIONS.contains(&name) {
+            let claim = Claim::named(name).filter(|_| matches!(receiver, "" | "self" | "cls"));
+            match (claim, node.arguments().as_slice()) {
+                (Some(Claim::True), [value, ..]) => truth_of(*value).asserted(),
+                (Some(claim), arguments) => claim.of_nodes(arguments).asserted(),
+                (None, _) => Kind::Assert,
+            }
+        } else if receiver.split('.').any(|part| FLUENT.contains(&part)) {
+            Kind::Assert
+        } else if IMPLICIT.contains(&name)
+            || receiver == "benchmark"
+            || makes_warnings_fail(name, node)
+            || node
+                .arguments()
+                .iter()
+                .any(|argument| argument.text() == "check=True")
+        {
+            Kind::Implicit
+        } else {
+            let entered = node.parent_is(&["with_item"])
+                && has_word(name, &["expect", "raises", "warns", "check"]);
+            names::call(callee, is_statement(node) || entered)
+        },
+    )
 }
 
 fn makes_warnings_fail(name: &str, call: Node) -> bool {
-    let is_error = |action: &Node| action.text().trim_start_matches(['"', '\'']).starts_with("error");
-    matches!(name, "simplefilter" | "filterwarnings") && call.arguments().first().is_some_and(is_error)
+    let is_error = |action: &Node| {
+        action
+            .text()
+            .trim_start_matches(['"', '\''])
+            .starts_with("error")
+    };
+    matches!(name, "simplefilter" | "filterwarnings")
+        && call.arguments().first().is_some_and(is_error)
 }
 
 fn is_swallowed(check: Node, block: Node) -> bool {
     // pytest's own failures derive from `BaseException`.
-    let caught_by = if check.text().starts_with("pytest.") { &["BaseException"] } else { CATCH_ALL };
-    let catches = |types: Node| types.subtree().any(|node| node.is_token() && caught_by.contains(&node.text()));
-    for (child, outer) in check.path_to(block).take_while(|(_, outer)| !outer.is(FUNCTIONS)) {
+    let caught_by = if check.text().starts_with("pytest.") {
+        &["BaseException"]
+    } else {
+        CATCH_ALL
+    };
+    let catches = |types: Node| {
+        types
+            .subtree()
+            .any(|node| node.is_token() && caught_by.contains(&node.text()))
+    };
+    for (child, outer) in check
+        .path_to(block)
+        .take_while(|(_, outer)| !outer.is(FUNCTIONS))
+    {
         if outer.kind() == "with_statement" && child.role() == "body" {
             let mut calls = outer.first_child().into_iter().flat_map(Node::subtree);
-            if calls.any(|call| call.field_text("function").ends_with("suppress") && catches(call)) {
+            if calls.any(|call| call.field_text("function").ends_with("suppress") && catches(call))
+            {
                 return true;
             }
         } else if outer.kind() == "try_statement" && child.role() == "body" {
-            let mut handlers = outer.children().filter(|clause| clause.kind() == "except_clause");
-            let handler = handlers.find(|clause| clause.first_child().is_some_and(|types| types.kind() == "block" || catches(types)));
+            let mut handlers = outer
+                .children()
+                .filter(|clause| clause.kind() == "except_clause");
+            let handler = handlers.find(|clause| {
+                clause
+                    .first_child()
+                    .is_some_and(|types| types.kind() == "block" || catches(types))
+            });
             if let Some(handler) = handler {
                 return drops_error(handler) && !expects_error(outer, block);
             }
@@ -138,16 +245,36 @@ fn is_swallowed(check: Node, block: Node) -> bool {
 fn drops_error(handler: Node) -> bool {
     let harmless = |statement: &Node| match statement.first_child() {
         None => statement.kind() != "raise_statement",
-        Some(call) if call.kind() == "call" => statement.kind() == "expression_statement" && has_word(&dotted(call), REPORTING),
-        Some(value) => statement.kind() == "expression_statement" && value.is(&["ellipsis", "string"]),
+        Some(call) if call.kind() == "call" => {
+            statement.kind() == "expression_statement" && has_word(&dotted(call), REPORTING)
+        }
+        Some(value) => {
+            statement.kind() == "expression_statement" && value.is(&["ellipsis", "string"])
+        }
     };
-    handler.children().last().is_some_and(|block| statements(block).iter().all(harmless))
+    handler
+        .children()
+        .last()
+        .is_some_and(|block| statements(block).iter().all(harmless))
 }
 
 /// A retry loop, or a `try` whose `else` or `return` tells the two outcomes apart.
 fn expects_error(attempt: Node, block: Node) -> bool {
-    let leaves = |part: Node| part.subtree().any(|node| node.is(&["break_statement", "return_statement"]));
-    let returns_into_failure = leaves(attempt) && attempt.following().is_some_and(|next| block.contains(next) && has_word(next.text(), &["fail", "raise", "false"]));
-    let retries = attempt.field("body").is_some_and(leaves) && attempt.path_to(block).any(|(_, outer)| outer.is(&["for_statement", "while_statement"]));
-    retries || returns_into_failure || attempt.children().any(|clause| clause.kind() == "else_clause")
+    let leaves = |part: Node| {
+        part.subtree()
+            .any(|node| node.is(&["break_statement", "return_statement"]))
+    };
+    let returns_into_failure = leaves(attempt)
+        && attempt.following().is_some_and(|next| {
+            block.contains(next) && has_word(next.text(), &["fail", "raise", "false"])
+        });
+    let retries = attempt.field("body").is_some_and(leaves)
+        && attempt
+            .path_to(block)
+            .any(|(_, outer)| outer.is(&["for_statement", "while_statement"]));
+    retries
+        || returns_into_failure
+        || attempt
+            .children()
+            .any(|clause| clause.kind() == "else_clause")
 }
