@@ -248,3 +248,41 @@ fn listed(mut findings: Vec<Finding>) -> Vec<Finding> {
     });
     findings.into_iter().map(Finding::sanitised).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::report::line;
+
+    fn cut_short(findings: Vec<Finding>) -> Verdict {
+        let policy = "strict = true\nquestions = 'no-excuse'";
+        let policy = Policy::parse(policy, "gate.toml", std::path::Path::new("/")).unwrap();
+        let ending = Ending::Interrupted;
+        decide(
+            Case {
+                findings,
+                ending,
+                ..Case::default()
+            },
+            &policy,
+        )
+    }
+
+    #[test]
+    fn a_turn_cut_short_is_unverified_and_says_why() {
+        let expected = "[dsh-gate] turn unverified: 0 warning(s) -- the user cut the turn short";
+        assert_eq!(line::render(&cut_short(Vec::new())), expected);
+    }
+
+    #[test]
+    fn a_turn_cut_short_is_never_blocked() {
+        let verdict = cut_short(vec![Finding::new(
+            PROVE_IT,
+            "stale-claim",
+            Severity::Fail,
+            "m",
+        )]);
+        assert_eq!((verdict.ok, verdict.status), (true, Status::Unverified));
+        assert_eq!(verdict.findings[0].excused, Some(Excuse::CutShort));
+    }
+}

@@ -8,7 +8,7 @@ use super::plan::Obstacle;
 use super::process::{End, Finished, STDOUT_LIMIT};
 use crate::finding::{ADAPTER_ERROR, ADAPTER_FAILED, EXCERPT_LINES, Finding, Severity};
 use crate::policy::{Adapter, Dialect};
-use crate::text::safe_line;
+use crate::text::{mask_private_keys, safe_line};
 use crate::verdict::{AdapterRun, AdapterStatus};
 
 #[derive(Debug)]
@@ -240,6 +240,7 @@ fn with_cause(message: String, output: &str) -> String {
         "failed",
         "not found",
     ];
+    let output = mask_private_keys(output);
     let mut lines = output.lines().filter(|line| !line.trim().is_empty());
     let names_an_error = |line: &&str| {
         let line = line.to_lowercase();
@@ -257,6 +258,7 @@ fn with_cause(message: String, output: &str) -> String {
 
 /// The end of an output, if it has more to say than one line.
 fn last_lines(output: &str) -> Option<String> {
+    let output = mask_private_keys(output);
     let lines = output.lines().rev().filter(|line| !line.trim().is_empty());
     let mut lines: Vec<&str> = lines.take(EXCERPT_LINES).collect();
     lines.reverse();

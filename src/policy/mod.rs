@@ -5,6 +5,8 @@ pub(crate) mod manifests;
 mod parse;
 mod pinned;
 pub(crate) mod raw;
+#[cfg(test)]
+mod schema;
 mod script;
 pub(crate) mod source;
 pub(crate) mod template;

@@ -26,6 +26,10 @@ pub(crate) fn find(site: &Site) -> Option<PathBuf> {
 /// A policy's text, whichever editor saved it.
 pub(crate) fn read(file: &Path) -> anyhow::Result<String> {
     let shown = file.display();
+    // Opening a named pipe would wait for ever. One from the shell's `<(…)` is under /dev.
+    if file.exists() && !file.is_file() && !file.starts_with("/dev") {
+        bail!("cannot read policy {shown}: it is not a file");
+    }
     let mut bytes = Vec::new();
     match std::fs::File::open(file).and_then(|f| f.take(SIZE_LIMIT).read_to_end(&mut bytes)) {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => {

@@ -2,10 +2,12 @@
 //!
 //! No line starts with untrusted text, because a CI runner obeys what a line starts with.
 
+use std::collections::BTreeSet;
+
 use anstyle::{AnsiColor, Style};
 
 use super::place;
-use crate::finding::{CORE, Excuse, Finding, Severity};
+use crate::finding::{Excuse, Finding, Severity};
 use crate::verdict::{AdapterStatus, Counts, Status, Verdict};
 
 pub(crate) const BOLD: Style = Style::new().bold();
@@ -40,10 +42,12 @@ pub(crate) fn render(verdict: &Verdict) -> String {
         ));
         lines.extend(findings_of(&run.name));
     }
-    let core = findings_of(CORE);
-    if !core.is_empty() {
-        lines.push(format!("{}:", paint(BOLD, CORE)));
-        lines.extend(core);
+    // The core has findings but no run.
+    let owners = verdict.findings.iter().map(|finding| &finding.adapter);
+    let has_no_run = |name: &&String| verdict.adapters.iter().all(|run| run.name != **name);
+    for name in owners.filter(has_no_run).collect::<BTreeSet<_>>() {
+        lines.push(format!("{}:", paint(BOLD, name)));
+        lines.extend(findings_of(name));
     }
     if !lines.is_empty() {
         lines.push(String::new());

@@ -4,6 +4,8 @@ mod secrets;
 
 use std::borrow::Cow;
 
+pub(crate) use secrets::mask_private_keys;
+
 /// What a CI runner obeys after `::`.
 const WORKFLOW_COMMANDS: &[&str] = &[
     "error", "warning", "notice", "debug", "group", "endgroup", "add-", "remove-", "set-", "save-",
@@ -38,8 +40,9 @@ pub(crate) fn head(text: &str, limit: usize) -> &str {
 
 /// One line of at most `limit` characters, with no control characters and secrets masked.
 pub(crate) fn safe_line(text: &str, limit: usize) -> String {
-    let plain = strip_escapes(text);
-    let words = secrets::before_private_key(&plain)
+    let text = mask_private_keys(text);
+    let plain = strip_escapes(&text);
+    let words = plain
         .split(|c: char| c.is_whitespace() || c.is_control())
         .map(|word| word.replace(is_invisible, ""))
         .filter(|word| !word.is_empty());
@@ -60,8 +63,9 @@ pub(crate) fn safe_line(text: &str, limit: usize) -> String {
 
 /// Like [`safe_line`], but keeps up to `max_lines` lines that are not blank.
 pub(crate) fn safe_lines(text: &str, max_lines: usize, limit: usize) -> String {
-    let plain = strip_escapes(text);
-    let lines = secrets::before_private_key(&plain)
+    let text = mask_private_keys(text);
+    let plain = strip_escapes(&text);
+    let lines = plain
         .lines()
         .map(|line| safe_line(line, limit))
         .filter(|line| !line.is_empty());
@@ -142,7 +146,11 @@ mod tests {
             ("pg://me:hunter2@db/x".into(), "pg://me:***@db/x"),
             (
                 format!("-----BEGIN RSA PRIVATE KEY-----\n{tail}"),
-                "-----BEGIN RSA",
+                "-----BEGIN RSA PRIVATE KEY-----***",
+            ),
+            (
+                format!("{tail}\n-----END PRIVATE KEY-----\nbad key"),
+                "***-----END PRIVATE KEY----- bad key",
             ),
         ] {
             assert_eq!(safe_line(&raw, 100), safe);

@@ -1,5 +1,7 @@
 //! Recognises token-shaped secrets by plain scanning, so that no pattern has to be compiled.
 
+use std::borrow::Cow;
+
 const MASK: &str = "***";
 
 /// How the tokens of well-known services begin.
@@ -48,9 +50,27 @@ const NAMES: &[&str] = &[
 ];
 const SHORTEST_VALUE: usize = 8;
 
-/// The text up to the body of a PEM private key.
-pub(super) fn before_private_key(text: &str) -> &str {
-    text.split("PRIVATE KEY-----").next().unwrap_or(text)
+const KEY_MARK: &str = "PRIVATE KEY-----";
+
+/// Masks the body of each PEM private key. It spans lines, so do this before picking any.
+pub(crate) fn mask_private_keys(text: &str) -> Cow<'_, str> {
+    if !text.contains(KEY_MARK) {
+        return Cow::Borrowed(text);
+    }
+    let mut parts = Vec::new();
+    let mut in_key = false;
+    for part in text.split(KEY_MARK) {
+        // A mark ends either the line that opens a key or the line that closes one.
+        let (body, label) = part.split_at(part.rfind("-----").unwrap_or(part.len()));
+        let closes = label.starts_with("-----END");
+        parts.push(match (in_key, closes) {
+            (_, true) => format!("{MASK}{label}"),
+            (true, false) => MASK.to_owned(),
+            (false, false) => format!("{body}{label}"),
+        });
+        in_key = label.starts_with("-----BEGIN");
+    }
+    Cow::Owned(parts.join(KEY_MARK))
 }
 
 /// Masks the secrets in one word. The word before it may announce one.
