@@ -197,3 +197,27 @@ pub(crate) struct ToolCall {
     /// Clipped like a command's. It may hold a runner's output: a spilled file, an MCP tool.
     pub(crate) output: String,
 }
+
+impl Exit {
+    pub(crate) fn is_failure(self) -> bool {
+        match self {
+            Self::Exited(code) => code != 0,
+            _ => matches!(self, Self::Failed | Self::Killed | Self::TimedOut),
+        }
+    }
+}
+
+impl std::fmt::Display for Exit {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str(match self {
+            Self::Exited(code) => return write!(out, "exited {code}"),
+            Self::Failed => "exited non-zero",
+            Self::Killed => "was killed",
+            Self::TimedOut => "timed out",
+            Self::Running => "is still running",
+            Self::Denied => "was refused",
+            Self::NotStarted => "did not start",
+            Self::Unlogged => "has no exit code in the log",
+        })
+    }
+}

@@ -14,7 +14,7 @@ mod tally;
 mod tests;
 
 use crate::text::strip_escapes;
-use crate::turn::CheckKind;
+use crate::turn::{CheckKind, Counts};
 
 /// One tool's say in an output. A chained command can hold several.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,15 +44,6 @@ pub(crate) enum Reading {
     Empty,
     /// The tool never got going: command not found, no such script, bad flag, wrong folder.
     NotRun,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Counts {
-    pub(crate) passed: u64,
-    pub(crate) failed: u64,
-    pub(crate) skipped: u64,
-    /// Left out by a filter: pytest's "deselected", cargo's "filtered out".
-    pub(crate) filtered: u64,
 }
 
 /// Every signal in `output`, in order. A tool's consecutive lines of one run make one signal.

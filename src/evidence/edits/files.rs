@@ -1,0 +1,93 @@
+//! What a file's path says about its bearing on checks.
+
+use crate::evidence::programs::is_listed;
+use crate::turn::Language::{
+    self, C, Dotnet, Go, JavaScript, Jvm, Other, Php, Python, Ruby, Rust, Shell,
+};
+use crate::turn::{Confidence, Edit, paths};
+
+const LANGUAGES: &[(Language, &str)] = &[
+    (Python, "py pyi pyx"),
+    (JavaScript, "js jsx mjs cjs ts tsx mts cts vue svelte astro"),
+    (Rust, "rs"),
+    (Go, "go"),
+    (Jvm, "java kt kts scala groovy gradle clj"),
+    (Dotnet, "cs fs vb csproj fsproj razor"),
+    (Ruby, "rb rake erb gemspec"),
+    (Php, "php"),
+    (C, "c h cc cpp cxx hpp hh m mm cmake"),
+    (
+        Other,
+        "swift dart ex exs erl hs ml zig lua pl pm r jl nim sol",
+    ),
+    (Shell, "sh bash bats ps1 psm1"),
+];
+
+const PROSE: &str = "md mdx markdown rst txt adoc org png jpg jpeg gif svg ico webp pdf log out patch diff bak orig tmp pid example sample tape";
+const NOTES: &str = "readme license licence changelog changes notice authors contributors codeowners todo copying commit_editmsg
+    .gitignore .gitattributes .dockerignore .npmignore .editorconfig .mailmap .gitkeep .ds_store .coverage";
+/// Folders that no check reads: tooling's own settings, caches and build output.
+const INERT_FOLDERS: &str = ".git .github .gitlab .claude .codex .gemini .cursor .dsh .opencode .vscode .idea .changeset .husky
+    node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache .venv venv .turbo .next .cache htmlcov";
+const OUTPUT_FOLDERS: &str = "target dist build out coverage tmp temp";
+/// Folders whose code the project's checks often leave alone.
+const SIDE_FOLDERS: &str = "docs doc examples example scripts script tools bench benches benchmarks scratch demo demos playground notes";
+const CODE_FOLDERS: &str = "src lib app pkg internal test tests testdata fixtures spec __tests__ __snapshots__ templates migrations config";
+const BUILD_FILES: &str = "makefile cmakelists.txt justfile pytest.ini tox.ini tsconfig.json cargo.toml go.mod pom.xml requirements.txt phpunit.xml";
+
+/// An edit to `path` whose content is not known.
+pub(super) fn classify(path: &str) -> Edit {
+    let lower = path.to_lowercase();
+    let (name, extension) = (paths::file_name(&lower), paths::extension(&lower));
+    let language = LANGUAGES
+        .iter()
+        .find(|(_, extensions)| is_listed(extensions, extension))
+        .map(|(language, _)| *language);
+    let under = |folders: &str| lower.split('/').any(|folder| is_listed(folders, folder));
+    let at_top = |folders: &str| {
+        lower
+            .split('/')
+            .next()
+            .is_some_and(|folder| is_listed(folders, folder))
+    };
+    let in_worktree = lower.contains("worktrees/");
+    let is_scratch = [
+        "tmp", "temp_", "debug", "scratch", "repro", "verify_", "demo",
+    ]
+    .iter()
+    .any(|start| name.starts_with(start));
+    let source = match language {
+        _ if path.is_empty() => Some(Confidence::Certain),
+        _ if lower.starts_with("/dev/")
+            || under(INERT_FOLDERS) && !in_worktree
+            || at_top(OUTPUT_FOLDERS) =>
+        {
+            None
+        }
+        _ if is_listed(BUILD_FILES, name) => Some(Confidence::Certain),
+        _ if is_listed(PROSE, extension) || is_listed(NOTES, name) => None,
+        None if at_top("docs doc notes") => None,
+        _ if path.contains(['$', '`']) || at_top(SIDE_FOLDERS) || is_scratch => {
+            Some(Confidence::Possible)
+        }
+        Some(Shell) | None if !under(CODE_FOLDERS) || is_listed("css scss less", extension) => {
+            Some(Confidence::Possible)
+        }
+        _ => Some(Confidence::Certain),
+    };
+    let stem = paths::file_name(path).split('.').next().unwrap_or_default();
+    let test_file = under("test tests spec __tests__ testdata")
+        || name.starts_with("test_")
+        || [".test.", ".spec.", "_test.", "_spec."]
+            .iter()
+            .any(|part| name.contains(part))
+        || stem.ends_with("Test")
+        || stem.ends_with("Tests");
+    Edit {
+        path: path.to_owned(),
+        source,
+        language,
+        test_file,
+        drops_tests: false,
+    }
+}

@@ -1,0 +1,204 @@
+//! Which edits could change a check's result.
+
+mod comments;
+mod files;
+mod shell;
+
+use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+pub(super) use self::shell::by_call;
+use crate::transcript::{Change, FileEdit};
+use crate::turn::{Confidence, Edit, Step, StepKind, paths};
+
+const SKIP_MARKERS: &[&str] = &[
+    ".skip",
+    "skipif(",
+    "skipIf(",
+    "xfail",
+    "@skip",
+    "SkipTest",
+    "skipTest(",
+    "xit(",
+    "xit ",
+    "xtest(",
+    "xdescribe(",
+    ".todo(",
+    ".only(",
+    "#[ignore",
+    "t.Skip",
+    "@Disabled",
+    "@Ignore",
+    "[Ignore",
+    "Skip =",
+    "markTestSkipped",
+    "GTEST_SKIP",
+    "DISABLED_",
+    "  skip ",
+    "  pending ",
+];
+const TEST_OPENERS: &[&str] = &[
+    "def test",
+    "async def test",
+    "it(",
+    "test(",
+    "it '",
+    "it \"",
+    "test \"",
+    "#[test]",
+    "#[tokio::test",
+    "func Test",
+    "@Test",
+    "[Fact",
+    "[Test",
+    "[Theory",
+    "public function test",
+    "TEST(",
+    "TEST_F(",
+    "TEST_CASE(",
+];
+
+/// An edit, before it is known whether it undoes an earlier one.
+pub(super) struct Draft {
+    edit: Edit,
+    act: Act,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Act {
+    /// Fingerprints of the text before and after.
+    Replace(u64, u64),
+    Write,
+    Delete,
+    /// Puts back what git or a backup had.
+    Restore,
+    Other,
+}
+
+impl Draft {
+    /// `path` is absolute, or empty when the command names no file.
+    fn new(path: &str, root: &str, act: Act) -> Self {
+        let mut edit = files::classify(paths::relative(root, path));
+        edit.drops_tests = act == Act::Delete && edit.test_file;
+        Self { edit, act }
+    }
+
+    pub(super) fn doubt(&mut self) {
+        self.edit.source = self.edit.source.min(Some(Confidence::Possible));
+    }
+
+    fn doubtful(mut self) -> Self {
+        self.doubt();
+        self
+    }
+}
+
+pub(super) fn by_tool(file: &FileEdit, root: &str) -> Draft {
+    let path = paths::resolve(root, &file.path);
+    match &file.change {
+        Change::Replace(hunks) => replaced(&path, root, hunks),
+        Change::Write(_) => Draft::new(&path, root, Act::Write),
+        Change::Delete => Draft::new(&path, root, Act::Delete),
+        // It may have touched comments only.
+        Change::Unknown => Draft::new(&path, root, Act::Other),
+    }
+}
+
+fn replaced(path: &str, root: &str, hunks: &[(String, String)]) -> Draft {
+    let (before, after): (Vec<&str>, Vec<&str>) = hunks
+        .iter()
+        .map(|(old, new)| (old.as_str(), new.as_str()))
+        .unzip();
+    let mut draft = Draft::new(
+        path,
+        root,
+        Act::Replace(fingerprint(&before), fingerprint(&after)),
+    );
+    let weights = hunks
+        .iter()
+        .map(|(old, new)| comments::weight(path, old, new));
+    draft.edit.source = draft.edit.source.min(weights.max().flatten());
+    let grew = |count: fn(&str) -> usize| {
+        after
+            .iter()
+            .copied()
+            .map(count)
+            .sum::<usize>()
+            .cmp(&before.iter().copied().map(count).sum())
+    };
+    draft.edit.drops_tests =
+        grew(skips).is_gt() && draft.edit.language.is_some() || grew(tests).is_lt();
+    draft
+}
+
+fn skips(text: &str) -> usize {
+    SKIP_MARKERS
+        .iter()
+        .map(|marker| text.matches(marker).count())
+        .sum()
+}
+
+fn tests(text: &str) -> usize {
+    text.lines()
+        .filter(|line| {
+            TEST_OPENERS
+                .iter()
+                .any(|opener| line.trim_start().starts_with(opener))
+        })
+        .count()
+}
+
+fn fingerprint(texts: &[&str]) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    texts.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// Notices experiments that were taken back: a scratch file removed, a change reversed.
+#[derive(Default)]
+pub(super) struct Undo {
+    /// By path: each edit since the last check, with its position in the steps.
+    open: HashMap<String, Vec<(usize, Act)>>,
+    /// By path: the last edit before the last check.
+    checked: HashMap<String, Act>,
+}
+
+impl Undo {
+    /// A check ran, so what came before it is no longer an experiment that nothing saw.
+    pub(super) fn checkpoint(&mut self) {
+        let last_acts = self
+            .open
+            .drain()
+            .filter_map(|(path, acts)| Some((path, acts.last()?.1)));
+        self.checked.extend(last_acts);
+    }
+
+    /// The edit that is about to be added to `steps`. Those it takes back stop counting.
+    pub(super) fn settle(&mut self, Draft { mut edit, act }: Draft, steps: &mut [Step]) -> Edit {
+        let open = self.open.entry(edit.path.clone()).or_default();
+        let reverses = |earlier: Act| matches!((earlier, act), (Act::Replace(a, b), Act::Replace(c, d)) if a == d && b == c);
+        let (undone, weight) = match (open.first(), open.last(), act) {
+            (Some((_, Act::Write)), _, Act::Delete) => (0, None),
+            (Some(_), _, Act::Restore) => (0, Some(Confidence::Possible)),
+            (_, Some((_, last)), _) if reverses(*last) => (open.len() - 1, None),
+            _ => {
+                // Taking back what a check has seen ends a reproduction or a mutation check.
+                let earlier = self.checked.get(&edit.path);
+                if earlier.is_some_and(|earlier| {
+                    reverses(*earlier) || *earlier == Act::Write && act == Act::Delete
+                }) {
+                    edit.source = edit.source.min(Some(Confidence::Possible));
+                }
+                open.push((steps.len(), act));
+                return edit;
+            }
+        };
+        for (at, _) in open.drain(undone..) {
+            if let Some(StepKind::Edit(earlier)) = steps.get_mut(at).map(|step| &mut step.kind) {
+                earlier.source = earlier.source.min(weight);
+            }
+        }
+        edit.source = edit.source.min(weight);
+        edit
+    }
+}

@@ -1,0 +1,54 @@
+//! What a program is for: a check, a probe, an action, or nobody knows.
+
+pub(super) mod launchers;
+mod roles;
+mod runners;
+mod scope;
+mod tasks;
+
+pub(super) use self::roles::{is_trivial, role};
+use super::shell::Call;
+use crate::turn::{CheckKind, Language, Scope};
+
+/// A check that a call asks for, before anything is known of its result.
+#[derive(Clone, Debug, Default)]
+#[expect(
+    clippy::struct_excessive_bools,
+    reason = "independent traits of a runner"
+)]
+pub(crate) struct Planned {
+    pub(crate) kind: Option<CheckKind>,
+    /// Empty for a task, which hides its runner.
+    pub(crate) runner: &'static str,
+    pub(crate) scope: Scope,
+    pub(super) language: Option<Language>,
+    pub(super) compiles: bool,
+    pub(super) formatter: bool,
+    /// It prints nothing when all is well.
+    pub(super) quiet: bool,
+    /// It may run a suite for each of several packages, with a summary for each.
+    pub(super) fans_out: bool,
+}
+
+/// The checks that `call` runs. Paths in their scopes are not yet relative to the project.
+pub(super) fn planned(call: &Call) -> Vec<Planned> {
+    if call.has(runners::ONLY_ASKS) {
+        return Vec::new();
+    }
+    runners::recognise(call)
+        .map(|planned| vec![planned])
+        .or_else(|| tasks::recognise(call))
+        .unwrap_or_default()
+}
+
+/// Tables keep their word lists as one string, separated by white space.
+pub(super) fn is_listed(list: &str, word: &str) -> bool {
+    list.split_ascii_whitespace().any(|listed| listed == word)
+}
+
+pub(super) fn is_interpreter(name: &str) -> bool {
+    is_listed(
+        "python node ruby perl php tsx ts-node deno bun bash sh zsh pwsh powershell lua rscript java",
+        name,
+    )
+}

@@ -1,0 +1,91 @@
+//! What the programs that are no checks are for.
+
+use super::{is_listed, runners};
+use crate::evidence::shell::Call;
+use crate::turn::Role;
+
+/// They hardly ever fail, so a chain's failure is not theirs.
+const TRIVIAL: &str = "echo printf true : set export unset source . sleep pwd wait tail head cat tee sort uniq wc cut tr date trap local popd
+    exit shopt ulimit umask activate cd pushd set-location push-location pop-location sl chdir write-output write-host select-object select
+    out-string out-null out-host tee-object start-sleep format-table format-list sort-object measure-object if else elseif try catch finally foreach";
+
+const PROBES: &str = "grep egrep fgrep rg ag ack ls ll tree find fd which whereis type command hash test [ diff cmp comm stat file du df less more bat
+    nl od xxd hexdump strings jq yq awk sed column basename dirname realpath readlink env printenv whoami id uname hostname uptime ps pgrep lsof
+    netstat ss top free nproc md5sum sha1sum sha256sum shasum seq man history dig nslookup ping nc kill pkill killall open xdg-open pbcopy ldd nm
+    paste fold rev tac read jobs cloc tokei false get-childitem gci dir get-content gc get-item gi get-command gcm get-location get-process test-path
+    select-string sls findstr where where-object foreach-object resolve-path compare-object convertfrom-json convertto-json get-date stop-process taskkill";
+
+const ACTIONS: &str = "git gh glab mkdir rmdir rm mv cp ln touch chmod chown install tar zip unzip gzip gunzip patch rsync scp wget mktemp truncate dd
+    pip pip3 uv poetry pipx pipenv conda apt apt-get brew dnf yum apk gem bundle rustup venv virtualenv ensurepip kubectl helm terraform systemctl
+    new-item ni remove-item ri del copy-item move-item rename-item set-content add-content out-file apply_patch sd twine";
+
+/// Subcommands that only look.
+const LOOKING: &[(&str, &str)] = &[
+    ("git", "status diff log show blame grep ls-files ls-tree ls-remote rev-parse rev-list cat-file describe shortlog reflog check-ignore merge-base
+        name-rev for-each-ref show-ref diff-tree diff-index symbolic-ref range-diff cherry count-objects config remote branch fetch merge-tree"),
+    ("gh glab", "view list diff status search api browse"),
+    ("pip pip3 uv poetry conda brew gem bundle apt apt-cache dpkg npm pnpm yarn bun cargo go rustup mise dotnet composer",
+        "show list ls freeze info view why outdated tree search metadata env version doc which tasks audit policy whoami config"),
+    ("docker podman kubectl helm systemctl", "ps images inspect logs get describe status info version ls list is-active"),
+];
+
+/// Subcommands of a package manager or container tool that run none of the project's code.
+const HOUSEKEEPING: &str = "install i ci add remove uninstall update upgrade link publish pack init new clean fetch mod get tidy sync lock restore login pull push up down stop rm";
+
+pub(in crate::evidence) fn is_trivial(call: &Call) -> bool {
+    is_listed(TRIVIAL, call.program()) || is_expression(call.program())
+}
+
+/// PowerShell: a variable, a string or a type, which runs no program.
+fn is_expression(word: &str) -> bool {
+    word.is_empty()
+        || word.starts_with(['$', '-', '@'])
+        || word.starts_with('[') && word.len() > 1
+        || word.contains(' ')
+}
+
+/// The role of a call that is no check, apart from any edit it makes.
+pub(in crate::evidence) fn role(call: &Call) -> Role {
+    let program = call.program();
+    let subcommands = || {
+        let skipped = if call
+            .args()
+            .first()
+            .is_some_and(|flag| flag == "-C" || flag == "-c")
+        {
+            1
+        } else {
+            0
+        };
+        call.operands()
+            .skip(skipped)
+            .take(if program == "git" { 1 } else { 2 })
+    };
+    let looks = LOOKING.iter().any(|(programs, verbs)| {
+        is_listed(programs, program) && subcommands().any(|word| is_listed(verbs, word))
+    });
+    if is_listed("gh glab", program)
+        && (subcommands().any(|word| is_listed("run checks ci", word))
+            || call
+                .args()
+                .iter()
+                .any(|arg| arg.contains("CheckRollup") || arg.contains("check-runs")))
+    {
+        Role::Remote
+    } else if looks
+        || is_trivial(call)
+        || is_listed(PROBES, program)
+        || call.has(runners::ONLY_ASKS)
+    {
+        Role::Probe
+    } else if is_listed(ACTIONS, program)
+        || is_listed(
+            "npm pnpm yarn bun cargo go dotnet composer docker podman make mise",
+            program,
+        ) && subcommands().any(|word| is_listed(HOUSEKEEPING, word))
+    {
+        Role::Action
+    } else {
+        Role::Script
+    }
+}

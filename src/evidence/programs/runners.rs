@@ -1,0 +1,246 @@
+//! The test runners, compilers, linters and type checkers that are known by name.
+
+use super::scope::{self, Arguments};
+use super::{Planned, is_listed};
+use crate::evidence::shell::Call;
+use crate::turn::CheckKind::{self, Build, Lint, Test, Types};
+use crate::turn::Language::{
+    self, C, Dotnet, Go, JavaScript, Jvm, Other, Php, Python, Ruby, Rust, Shell,
+};
+
+/// With one of these a runner answers a question and checks nothing.
+pub(super) const ONLY_ASKS: &[&str] = &[
+    "--help",
+    "-h",
+    "--version",
+    "-V",
+    "-version",
+    "--collect-only",
+    "--co",
+    "--list",
+    "-list",
+    "--listTests",
+    "--list-tests",
+    "--dry-run",
+    "--showConfig",
+    "--print-config",
+    "--init",
+    "--fixtures",
+    "--markers",
+    "--show-only",
+    "--explain",
+    "--gtest_list_tests",
+    "--listFilesOnly",
+    "--just-print",
+];
+
+struct Runner {
+    /// The words that start it; `|` separates spellings. Flags may stand between them.
+    command: &'static str,
+    /// As in a summary's `Signal::tool`.
+    name: &'static str,
+    kind: CheckKind,
+    language: Language,
+    traits: u8,
+    arguments: Arguments,
+}
+
+const COMPILES: u8 = 1;
+const QUIET: u8 = 2;
+const FORMATS: u8 = 4;
+const FANS_OUT: u8 = 8;
+
+const fn runner(
+    command: &'static str,
+    name: &'static str,
+    kind: CheckKind,
+    language: Language,
+    traits: u8,
+) -> Runner {
+    Runner {
+        command,
+        name,
+        kind,
+        language,
+        traits,
+        arguments: Arguments::PATHS,
+    }
+}
+
+impl Runner {
+    const fn selecting(mut self, filters: &'static str, excludes: &'static str) -> Self {
+        self.arguments.filters = filters;
+        self.arguments.excludes = excludes;
+        self
+    }
+
+    /// Its operands are names of tests, not paths.
+    const fn by_name(mut self) -> Self {
+        self.arguments.operands_are_names = true;
+        self
+    }
+}
+
+const CARGO_FILTERS: &str =
+    "-p --package --lib --test --bin --doc --example -E --filterset --ignored";
+const JEST_FILTERS: &str = "-t --testNamePattern --testPathPattern --testPathPatterns --project --selectProjects --changed --onlyChanged --shard --findRelatedTests";
+
+/// The first row that fits wins.
+#[rustfmt::skip]
+const RUNNERS: &[Runner] = &[
+    runner("pytest|py.test", "pytest", Test, Python, 0).selecting("-k -m --lf --last-failed", "--deselect --ignore --ignore-glob"),
+    runner("unittest|nose2", "unittest", Test, Python, 0).selecting("-k", "").by_name(),
+    runner("manage.py|django|django-admin test", "unittest", Test, Python, 0).selecting("-k --tag", "--exclude-tag").by_name(),
+    runner("mypy|dmypy", "mypy", Types, Python, 0),
+    runner("pyright|basedpyright", "pyright", Types, Python, 0),
+    runner("ty check", "ty", Types, Python, 0),
+    runner("pyrefly|pyre check", "pyrefly", Types, Python, 0),
+    runner("ruff format", "ruff-format", Lint, Python, FORMATS),
+    runner("ruff check|.", "ruff", Lint, Python, 0).selecting("--select", ""),
+    runner("flake8|pyflakes|pycodestyle", "flake8", Lint, Python, QUIET),
+    runner("pylint", "pylint", Lint, Python, 0),
+    runner("black", "black", Lint, Python, FORMATS),
+    runner("isort", "isort", Lint, Python, FORMATS | QUIET),
+    runner("py_compile|compileall", "py_compile", Build, Python, QUIET),
+    runner("uv|poetry|hatch|flit|pdm|maturin build", "python-build", Build, Python, 0),
+    runner("mkdocs build", "mkdocs", Build, Other, 0),
+    runner("sphinx-build", "sphinx", Build, Other, 0),
+
+    runner("jest", "jest", Test, JavaScript, 0).selecting(JEST_FILTERS, "--testPathIgnorePatterns"),
+    runner("react-scripts|craco test", "jest", Test, JavaScript, 0).selecting(JEST_FILTERS, "--testPathIgnorePatterns"),
+    runner("vitest", "vitest", Test, JavaScript, 0).selecting(JEST_FILTERS, "--exclude"),
+    runner("mocha", "mocha", Test, JavaScript, 0).selecting("-g --grep -f --fgrep", "--ignore --exclude --invert"),
+    runner("node|tsx --test", "node", Test, JavaScript, 0).selecting("--test-name-pattern --test-only", "--test-skip-pattern"),
+    runner("node --check", "node", Build, JavaScript, QUIET),
+    runner("bun test", "bun", Test, JavaScript, 0).selecting("-t --test-name-pattern --filter", ""),
+    runner("deno test", "deno", Test, JavaScript, 0).selecting("--filter", "--ignore"),
+    runner("deno check", "deno", Types, JavaScript, 0),
+    runner("deno lint", "deno", Lint, JavaScript, 0),
+    runner("ava", "ava", Test, JavaScript, 0).selecting("-m --match", ""),
+    runner("jasmine", "jasmine", Test, JavaScript, 0).selecting("--filter", ""),
+    runner("karma|ng test|start", "karma", Test, JavaScript, 0).selecting("--include", ""),
+    runner("playwright test", "playwright", Test, JavaScript, 0).selecting("-g --grep --project", "--grep-invert"),
+    runner("cypress run", "cypress", Test, JavaScript, 0).selecting("--spec", ""),
+    runner("tsc|vue-tsc|tsgo", "tsc", Types, JavaScript, COMPILES | QUIET),
+    runner("svelte-check", "svelte-check", Types, JavaScript, 0),
+    runner("astro check", "astro", Types, JavaScript, 0),
+    runner("eslint|xo|standard", "eslint", Lint, JavaScript, QUIET),
+    runner("next|ng lint", "eslint", Lint, JavaScript, 0),
+    runner("biome format", "biome", Lint, JavaScript, FORMATS),
+    runner("biome check|lint|ci", "biome", Lint, JavaScript, 0),
+    runner("oxlint", "oxlint", Lint, JavaScript, 0),
+    runner("stylelint", "stylelint", Lint, Other, QUIET),
+    runner("prettier", "prettier", Lint, JavaScript, FORMATS),
+    runner("next|ng build", "next", Build, JavaScript, COMPILES),
+    runner("vite|vitepress|astro|nuxt|nuxi|bun|parcel|react-scripts|docusaurus|nest build", "vite", Build, JavaScript, 0),
+    runner("webpack", "webpack", Build, JavaScript, 0),
+    runner("esbuild|rollup|tsup|tsdown", "esbuild", Build, JavaScript, 0),
+
+    runner("cargo nextest run|r", "nextest", Test, Rust, COMPILES).selecting(CARGO_FILTERS, "--skip --exclude").by_name(),
+    runner("cargo|cross test|t|llvm-cov|tarpaulin", "cargo", Test, Rust, COMPILES | FANS_OUT).selecting(CARGO_FILTERS, "--skip --exclude").by_name(),
+    runner("cargo insta|miri test", "cargo", Test, Rust, COMPILES | FANS_OUT).selecting(CARGO_FILTERS, "--skip --exclude").by_name(),
+    runner("cargo clippy", "clippy", Lint, Rust, COMPILES).selecting("-p --package", "").by_name(),
+    runner("cargo|cross build|b|check|c", "cargo", Build, Rust, COMPILES).selecting("-p --package", "").by_name(),
+    runner("cargo fmt", "rustfmt", Lint, Rust, FORMATS | QUIET),
+    runner("rustfmt", "rustfmt", Lint, Rust, FORMATS | QUIET),
+    runner("rustc", "rustc", Build, Rust, COMPILES | QUIET),
+
+    runner("go test", "go", Test, Go, COMPILES | FANS_OUT).selecting("-run", "-skip"),
+    runner("gotestsum", "gotestsum", Test, Go, COMPILES).selecting("-run", "-skip"),
+    runner("go build", "go", Build, Go, COMPILES | QUIET),
+    runner("go vet", "vet", Lint, Go, COMPILES | QUIET),
+    runner("golangci-lint run", "golangci-lint", Lint, Go, COMPILES | QUIET),
+    runner("staticcheck", "staticcheck", Lint, Go, QUIET),
+    runner("gofmt|gofumpt|goimports", "gofmt", Lint, Go, FORMATS | QUIET),
+    runner("go fmt", "gofmt", Lint, Go, FORMATS | QUIET),
+
+    runner("javac|kotlinc", "javac", Build, Jvm, COMPILES | QUIET),
+    runner("sbt|lein test|testOnly", "sbt", Test, Jvm, COMPILES).by_name(),
+    runner("ktlint|detekt|checkstyle", "ktlint", Lint, Jvm, QUIET),
+
+    runner("dotnet test", "dotnet", Test, Dotnet, COMPILES | FANS_OUT).selecting("--filter", ""),
+    runner("dotnet build|publish|msbuild", "dotnet", Build, Dotnet, COMPILES),
+    runner("msbuild", "dotnet", Build, Dotnet, COMPILES),
+    runner("dotnet format", "dotnet-format", Lint, Dotnet, FORMATS | QUIET),
+
+    runner("rspec", "rspec", Test, Ruby, 0).selecting("-e --example -t --tag --only-failures", "--exclude-pattern"),
+    runner("rails test", "minitest", Test, Ruby, 0).selecting("-n --name", "--exclude"),
+    runner("rubocop|standardrb", "rubocop", Lint, Ruby, 0),
+    runner("srb|steep tc|check", "sorbet", Types, Ruby, 0),
+
+    runner("phpunit|paratest", "phpunit", Test, Php, 0).selecting("--filter --group --testsuite", "--exclude-group --exclude-filter"),
+    runner("pest", "pest", Test, Php, 0).selecting("--filter --group --testsuite", "--exclude-group"),
+    runner("artisan test", "pest", Test, Php, 0).selecting("--filter --group --testsuite", "--exclude-group"),
+    runner("phpstan|psalm", "phpstan", Types, Php, 0),
+    runner("phpcs", "phpcs", Lint, Php, QUIET),
+    runner("php -l", "php", Lint, Php, 0),
+
+    runner("ctest", "ctest", Test, C, 0).selecting("-R -L --tests-regex --rerun-failed", "-E -LE --exclude-regex").by_name(),
+    runner("meson test", "meson", Test, C, COMPILES).selecting("--suite", "--no-suite").by_name(),
+    runner("meson compile", "ninja", Build, C, COMPILES).by_name(),
+    runner("gcc|g++|cc|c++|clang|clang++|cl", "cc", Build, C, COMPILES | QUIET),
+    runner("clang-tidy|cppcheck", "clang-tidy", Lint, C, 0),
+    runner("clang-format", "clang-format", Lint, C, FORMATS | QUIET),
+    runner("bazel|bazelisk test", "bazel", Test, Other, COMPILES),
+    runner("bazel|bazelisk build", "bazel", Build, Other, COMPILES),
+
+    runner("mix test", "exunit", Test, Other, COMPILES).selecting("--only --failed", "--exclude"),
+    runner("swift|xcodebuild test", "swift", Test, Other, COMPILES).selecting("--filter", "--skip").by_name(),
+    runner("dart|flutter test", "dart", Test, Other, COMPILES).selecting("-n --name --plain-name", ""),
+    runner("dart|flutter analyze", "dart", Lint, Other, COMPILES),
+    runner("zig|cabal|stack|dune test|runtest", "", Test, Other, COMPILES).by_name(),
+    runner("mix|swift|xcodebuild|flutter|zig|cabal|stack|dune build|compile", "", Build, Other, COMPILES).by_name(),
+    runner("docker|podman build", "docker", Build, Other, 0).by_name(),
+    runner("bats", "bats", Test, Shell, 0).selecting("-f --filter", ""),
+    runner("prove", "prove", Test, Other, 0),
+    runner("invoke-pester", "pester", Test, Shell, 0),
+    runner("shellcheck", "shellcheck", Lint, Shell, QUIET),
+    runner("actionlint|yamllint|hadolint|markdownlint|markdownlint-cli2|tflint|swiftlint", "config-lint", Lint, Other, QUIET),
+];
+
+pub(super) fn recognise(call: &Call) -> Option<Planned> {
+    let (runner, args) = RUNNERS
+        .iter()
+        .find_map(|runner| Some((runner, runner.arguments_of(call)?)))?;
+    let has = |flag| runner.traits & flag != 0;
+    Some(Planned {
+        kind: Some(if call.has(&["--no-run"]) {
+            Build
+        } else {
+            runner.kind
+        }),
+        runner: runner.name,
+        scope: scope::read(&call.folder, args, &runner.arguments),
+        // Shell tests and "other" tools exercise code in any language.
+        language: Some(runner.language).filter(|language| !matches!(language, Other | Shell)),
+        compiles: has(COMPILES),
+        formatter: has(FORMATS),
+        quiet: has(QUIET) || runner.kind != Test && call.has(&["-q", "--quiet"]),
+        fans_out: has(FANS_OUT),
+    })
+}
+
+impl Runner {
+    /// The arguments after the runner's own words, if `call` is a use of it.
+    fn arguments_of<'a>(&self, call: &'a Call) -> Option<&'a [String]> {
+        let mut words = self.command.split(' ');
+        words
+            .next()?
+            .split('|')
+            .find(|name| *name == call.program())?;
+        let mut args = call.args();
+        for word in words {
+            let fits = |arg: &String| word.split('|').any(|spelling| spelling == arg);
+            let mut previous = "";
+            let at = args.iter().position(|arg| {
+                let is_flag =
+                    arg.starts_with(['-', '+']) || is_listed(scope::VALUED_FLAGS, previous);
+                previous = arg;
+                fits(arg) || !is_flag
+            })?;
+            args.get(at).filter(|arg| fits(arg))?;
+            args = args.get(at + 1..)?;
+        }
+        Some(args)
+    }
+}
