@@ -1,0 +1,128 @@
+//! Cuts Markdown into lines of the agent's own prose, leaving out code blocks and quotations.
+
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+
+/// Stands on both sides of inline code in a [`Line`]. It is a noncharacter, so no text has it.
+pub(super) const CODE_MARK: char = '\u{FDD0}';
+
+/// A line of a paragraph, a heading, a list item or a table row.
+#[derive(Debug, Default)]
+pub(super) struct Line {
+    /// A table row's cells are joined by colons.
+    pub(super) text: String,
+    /// For a list item or a table row, the line that introduces the list or table.
+    pub(super) lead_in: String,
+    pub(super) is_item: bool,
+    pub(super) is_row: bool,
+    /// It has a ticked box.
+    pub(super) ticked: bool,
+    /// It has an empty box, so it is a plan.
+    pub(super) unticked: bool,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Document {
+    pub(super) lines: Vec<Line>,
+    /// The text of its code blocks and quotations.
+    pub(super) code: String,
+}
+
+#[derive(Default)]
+struct Reader {
+    document: Document,
+    current: Line,
+    /// The lead-in of each open list or table.
+    lead_ins: Vec<String>,
+    /// How many code blocks, quotations and strike-throughs are open.
+    quoted: usize,
+}
+
+pub(super) fn parse(message: &str) -> Document {
+    let options =
+        Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS | Options::ENABLE_STRIKETHROUGH;
+    let mut reader = Reader::default();
+    for event in Parser::new_ext(&message.trim_start().replace(CODE_MARK, ""), options) {
+        reader.event(event);
+    }
+    reader.end_line();
+    reader.document
+}
+
+impl Reader {
+    fn event(&mut self, event: Event) {
+        match event {
+            Event::Start(Tag::CodeBlock(_) | Tag::BlockQuote(_)) => {
+                self.end_line();
+                self.quoted += 1;
+            }
+            Event::Start(Tag::Strikethrough) => self.quoted += 1,
+            Event::End(TagEnd::CodeBlock | TagEnd::BlockQuote(_) | TagEnd::Strikethrough) => {
+                self.quoted = self.quoted.saturating_sub(1);
+                self.document.code.push('\n');
+            }
+            Event::Text(text) | Event::Code(text) if self.quoted > 0 => {
+                self.document.code.push_str(&text)
+            }
+            _ if self.quoted > 0 => self.document.code.push(' '),
+            Event::Text(text) => self.current.text.push_str(&text),
+            Event::Code(code) => self.current.text.extend(
+                [CODE_MARK]
+                    .into_iter()
+                    .chain(code.chars())
+                    .chain([CODE_MARK]),
+            ),
+            Event::TaskListMarker(ticked) => {
+                (self.current.ticked, self.current.unticked) = (ticked, !ticked)
+            }
+            Event::Start(Tag::List(_) | Tag::Table(_)) => {
+                self.end_line();
+                let above = self
+                    .document
+                    .lines
+                    .last()
+                    .filter(|line| !line.is_item || !self.lead_ins.is_empty());
+                self.lead_ins.push(
+                    above
+                        .map(|line| crate::text::head(&line.text, 400).to_owned())
+                        .unwrap_or_default(),
+                );
+            }
+            Event::End(TagEnd::List(_) | TagEnd::Table) => drop(self.lead_ins.pop()),
+            Event::Start(Tag::TableRow) => self.current.is_row = true,
+            Event::End(TagEnd::TableCell) => self.current.text.push_str(": "),
+            // Column titles such as "Passed" and "Failed" report nothing.
+            Event::End(TagEnd::TableHead) => self.current = Line::default(),
+            // A line that goes on in lower case was only wrapped.
+            Event::SoftBreak
+                if self.current.text.len() > 60
+                    && self
+                        .current
+                        .text
+                        .ends_with(|c: char| c.is_ascii_lowercase() || c == ',') =>
+            {
+                self.current.text.push(' ');
+            }
+            Event::SoftBreak
+            | Event::HardBreak
+            | Event::End(
+                TagEnd::Paragraph | TagEnd::Heading(_) | TagEnd::Item | TagEnd::TableRow,
+            ) => {
+                self.end_line();
+            }
+            _ => {}
+        }
+    }
+
+    fn end_line(&mut self) {
+        let mut line = std::mem::take(&mut self.current);
+        if line.is_row {
+            line.text
+                .truncate(line.text.trim_end_matches([':', ' ']).len());
+        }
+        if !line.text.trim().is_empty() {
+            line.is_item = !self.lead_ins.is_empty();
+            line.lead_in = self.lead_ins.last().cloned().unwrap_or_default();
+            self.document.lines.push(line);
+        }
+    }
+}
