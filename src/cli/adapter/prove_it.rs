@@ -1,10 +1,164 @@
 //! `dsh-gate adapter prove-it`.
 
-use crate::cli::Status;
+use std::fmt::Write;
+use std::io::{IsTerminal, Read};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail, ensure};
+use serde_json::json;
+
+use crate::bundled::prove_it::{self, Proof};
+use crate::cli::{Status, output};
+use crate::finding::{Finding, Severity};
+use crate::text::safe_line;
+use crate::turn::{TURN_VERSION, Turn};
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
 
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+#[command(after_help = "Example:\n  dsh-gate adapter prove-it REPORT.md")]
+pub(crate) struct Args {
+    /// A Markdown report; standard input if absent or `-`
+    report: Option<PathBuf>,
+    /// Judge a turn's JSON against its own log, in place of a report
+    #[arg(long, value_name = "FILE", conflicts_with = "report")]
+    turn: Option<PathBuf>,
+    /// Warnings block too
+    #[arg(long)]
+    strict: bool,
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    /// Accepted for compatibility: the output has no colour
+    #[arg(long)]
+    no_color: bool,
+    #[arg(long, hide = true)]
+    run: bool,
+    #[arg(long, hide = true)]
+    timeout: Option<i64>,
+}
 
-pub(crate) fn run(_args: &Args) -> anyhow::Result<Status> {
-    anyhow::bail!("this adapter is not built yet")
+pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
+    ensure!(
+        !args.run,
+        "--run is not offered, because an agent's text is never executed: use `dsh-gate session --log FILE`, which checks pasted evidence against the log"
+    );
+    let (name, proof) = if let Some(file) = &args.turn {
+        let turn = read_turn(file)?;
+        (turn.log.clone(), prove_it::judge(&turn))
+    } else {
+        let (name, text) = read_report(args.report.as_deref())?;
+        let proof = prove_it::report::judge(&name, &text)?;
+        (name, proof)
+    };
+    let count = |severity| {
+        proof
+            .findings
+            .iter()
+            .filter(|finding| finding.severity == severity)
+            .count()
+    };
+    let (fail, warn) = (count(Severity::Fail), count(Severity::Warn));
+    let ok = fail == 0 && !(args.strict && warn > 0);
+    output::print(&match args.format {
+        Format::Json => {
+            let verdict = json!({
+                "ok": ok,
+                "counts": { "fail": fail, "warn": warn, "suppressed": proof.suppressed },
+                "scanned": { "claims_proven": proof.claims_proven, "reports": [name] },
+                "findings": proof.findings.iter().map(finding_json).collect::<Vec<_>>(),
+            });
+            format!("{verdict:#}\n")
+        }
+        Format::Text => text(&proof, fail, warn),
+    })?;
+    Ok(if ok { Status::Passed } else { Status::Failed })
+}
+
+fn read_turn(file: &Path) -> anyhow::Result<Turn> {
+    let bytes =
+        std::fs::read(file).with_context(|| format!("cannot read turn: {}", file.display()))?;
+    let turn: Turn = serde_json::from_slice(&bytes).with_context(|| {
+        format!(
+            "{} is not a turn: pass the file that `{{turn}}` names",
+            file.display()
+        )
+    })?;
+    ensure!(
+        turn.version == TURN_VERSION,
+        "{} is a turn of version {}: upgrade dsh-gate",
+        file.display(),
+        turn.version
+    );
+    Ok(turn)
+}
+
+fn read_report(file: Option<&Path>) -> anyhow::Result<(String, String)> {
+    let mut bytes = Vec::new();
+    let name = match file.filter(|file| *file != Path::new("-")) {
+        Some(file) => {
+            bytes = std::fs::read(file)
+                .with_context(|| format!("cannot read report: {}", file.display()))?;
+            file.display().to_string()
+        }
+        None if file.is_none() && std::io::stdin().is_terminal() => {
+            bail!("no report: name a Markdown file or pipe one in")
+        }
+        None => {
+            std::io::stdin()
+                .read_to_end(&mut bytes)
+                .context("cannot read the report from standard input")?;
+            "<stdin>".to_owned()
+        }
+    };
+    Ok((name, String::from_utf8_lossy(&bytes).into_owned()))
+}
+
+fn finding_json(finding: &Finding) -> serde_json::Value {
+    let finding = finding.clone().sanitised();
+    let mut fields = json!({
+        "file": finding.file,
+        "line": finding.line,
+        "rule": finding.rule,
+        "severity": finding.severity,
+        "excerpt": finding.excerpt,
+        "message": finding.message,
+        "suggestion": finding.suggestion,
+    });
+    if let Some(fields) = fields.as_object_mut().filter(|_| finding.advisory) {
+        fields.insert("advisory".to_owned(), true.into());
+    }
+    fields
+}
+
+fn text(proof: &Proof, fail: usize, warn: usize) -> String {
+    let mut text = String::new();
+    for finding in proof
+        .findings
+        .iter()
+        .filter(|finding| finding.severity != Severity::Off)
+    {
+        let level = if finding.severity == Severity::Fail {
+            "fail"
+        } else {
+            "warn"
+        };
+        let heading = format!(
+            "{}:{}: {level} {}: {}",
+            finding.file, finding.line, finding.rule, finding.message
+        );
+        let _ = writeln!(text, "{}", safe_line(&heading, 600));
+        for detail in finding.excerpt.iter().chain(&finding.suggestion) {
+            let _ = writeln!(text, "    {}", safe_line(detail, 300));
+        }
+    }
+    let _ = writeln!(
+        text,
+        "prove-it: {fail} failing, {warn} warning(s), {} suppressed, {} claim(s) proven",
+        proof.suppressed, proof.claims_proven
+    );
+    text
 }

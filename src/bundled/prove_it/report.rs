@@ -1,0 +1,119 @@
+//! prove-it on a plain report, with no log: the namesake's line-by-line rules.
+
+use regex_lite::Regex;
+
+use super::blocks::{self, Block, Line};
+use super::{Proof, finding};
+use crate::finding::{Finding, Severity};
+use crate::text::head;
+
+const CLAIMS: &str = r"tests?\s+pass(?:es|ing)?|fixe[ds]|clean|green|secure|hopefully|work(?:s|ing)?\s+now
+    |no\s+(?:error|failure|regression|exception)s?|everything\s+is\s+passing|ready\s+to\s+(?:deploy|ship|merge|release)
+    |should\s+(?:work|pass)|probably\s+fine|\d+\x20?%\x20?(?:faster|less|fewer)|bug[-\x20]?free";
+const HEDGES: &str =
+    r"should\s+(?:be\s+fixed|work|pass)|might\s+be\s+fixed|probably\s+fine|hopefully";
+const ESCAPE: &str = r"#\s*prove-it\s*:\s*allow";
+const EXCERPT_CHARS: usize = 140;
+
+/// Judges the Markdown `text` of the report called `name`.
+pub(crate) fn judge(name: &str, text: &str) -> anyhow::Result<Proof> {
+    let phrase = |list: &str| Regex::new(&format!(r"(?ix)\b(?:{list})\b"));
+    let (claims, hedges, escape) = (phrase(CLAIMS)?, phrase(HEDGES)?, Regex::new(ESCAPE)?);
+    let report = blocks::parse(text);
+    let mut found: Vec<(Line, Finding)> = Vec::new();
+    let mut anchored = report
+        .blocks
+        .iter()
+        .filter_map(|block| Some((block.anchor?.number, block)))
+        .peekable();
+    for line in &report.prose {
+        let block = anchored
+            .next_if(|(number, _)| *number == line.number)
+            .map(|(_, block)| block);
+        let on_line = |finding: Finding| (*line, finding.with_excerpt(excerpt(line.text)));
+        if claims.is_match(line.text) {
+            found.extend(
+                block
+                    .map_or_else(|| Some(unproven()), contradicted)
+                    .map(on_line),
+            );
+        }
+        if hedges.is_match(line.text) {
+            let weasel = finding(
+                "weasel",
+                Severity::Warn,
+                "hedge wording instead of a stated result",
+            );
+            found.push(on_line(
+                weasel.with_suggestion("run the check and state what it shows"),
+            ));
+        }
+    }
+    for block in report.blocks.iter().filter(|block| !block.is_balanced()) {
+        let incomplete = finding(
+            "bad-evidence",
+            Severity::Fail,
+            "evidence block is incomplete",
+        )
+        .with_excerpt(block.tally());
+        found.push((
+            block.fence,
+            incomplete.with_suggestion("give each `$ command` one `[exit N]` line"),
+        ));
+    }
+    found.sort_by_key(|(line, _)| line.number);
+    let total = found.len();
+    found.retain(|(line, _)| !escape.is_match(line.text));
+    Ok(Proof {
+        suppressed: total - found.len(),
+        claims_proven: report
+            .blocks
+            .iter()
+            .filter(|block| block.anchor.is_some())
+            .count(),
+        findings: found
+            .into_iter()
+            .map(|(line, finding)| Finding {
+                file: name.to_owned(),
+                line: line.number,
+                ..finding
+            })
+            .collect(),
+    })
+}
+
+fn unproven() -> Finding {
+    finding(
+        "unproven-claim",
+        Severity::Fail,
+        "claim with no `$ command` + `[exit N]` block under it",
+    )
+    .with_suggestion(
+        "run the command and paste it with its exit code right under the claim, or drop the claim",
+    )
+}
+
+/// A command that the block last shows failing. One that fails and then passes shows a repair.
+fn contradicted(block: &Block) -> Option<Finding> {
+    let last_exits: std::collections::BTreeMap<&str, u64> =
+        block.runs().map(|run| (run.command, run.exit)).collect();
+    let (command, exit) = last_exits.into_iter().find(|(_, exit)| *exit != 0)?;
+    let command = head(command, EXCERPT_CHARS);
+    let found = finding(
+        "contradicted-claim",
+        Severity::Fail,
+        format!("claim of success above `{command}` with exit {exit}"),
+    );
+    Some(found.with_suggestion(format!(
+        "fix the failure and run `{command}` again, or report that it fails"
+    )))
+}
+
+fn excerpt(line: &str) -> String {
+    let (line, cut) = (line.trim(), head(line.trim(), EXCERPT_CHARS));
+    if cut.len() < line.len() {
+        format!("{cut}...")
+    } else {
+        line.to_owned()
+    }
+}
