@@ -167,7 +167,11 @@ fn verbose_leaves_the_json_alone() {
     assert_eq!(plain.stdout, verbose.stdout);
     assert_has(
         verbose.stderr.strip_suffix(&plain.stderr).unwrap(),
-        "pytest -q",
+        "\"harness\": \"flat\"",
+    );
+    assert_has(
+        &message(&log, &["--verbose", "--format", "text"]).stdout,
+        "1 failed, 3 passed",
     );
 }
 

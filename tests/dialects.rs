@@ -115,7 +115,10 @@ fn an_exit_code_adapter_fails_with_the_end_of_its_output() {
         "0 verified passed"
     );
     let run = check(
-        &with_script("echo 'a.c:1: error: bad'; echo done >&2; exit 3", keys),
+        &with_script(
+            "echo $(pwd -P)/a.c:1: error: bad; echo done >&2; exit 3",
+            keys,
+        ),
         &[],
     );
     assert_eq!(outcome(&run), "1 failed failed");

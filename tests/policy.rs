@@ -35,7 +35,10 @@ fn a_mistake_is_named_with_its_line_and_the_right_spelling() {
             "strict = 'yes'",
             "1: invalid type: string \"yes\", expected true or false",
         ),
-        ("strict = ", "1: "),
+        (
+            "\nstrict =\u{a0}true",
+            "2: string values must be quoted, expected literal string, in: strict =\\u{a0}true",
+        ),
         (
             "[rules]\nweasle = 'off'",
             "2: unknown rule `weasle`: did you mean `weasel`?",

@@ -104,6 +104,8 @@ fn sarif_output_validates() {
             project.gate(&["check", "--format", "sarif"]).stdout,
         );
         let run = Run::of(project.command("check-jsonschema").args([
+            // One of the schema's patterns is invalid in Unicode mode.
+            "--regex-variant=nonunicode",
             "--schemafile",
             &schema,
             "out.json",

@@ -15,7 +15,7 @@ use crate::report::{self, progress::Spinner};
 use crate::rules::catalog::{PROVE_IT, TESTGATE};
 use crate::site::{Site, folder_of, join};
 use crate::turn::Turn;
-use crate::{evidence, gate, log};
+use crate::{evidence, gate, log, rules};
 
 const STDIN: &str = "<stdin>";
 
@@ -64,7 +64,7 @@ pub(super) struct Args {
     /// How to print the verdict [default: text for `check`, otherwise json]
     #[arg(long)]
     format: Option<Format>,
-    /// Also show how the turn was read (on stderr, unless the format is text)
+    /// Also show how the turn was read (unless the format is text, as JSON on stderr)
     #[arg(long, short)]
     verbose: bool,
     /// Print no colours
@@ -130,11 +130,10 @@ pub(super) fn run(args: &Args, mode: Mode) -> anyhow::Result<Status> {
 }
 
 fn describe(turn: &Turn, format: Format) -> anyhow::Result<()> {
-    let description = format!("{}\n\n", report::json::render(turn)?.trim_end());
     if format == Format::Text {
-        return output::print(&description);
+        return output::print(&format!("{}\n\n", rules::describe(turn).trim_end()));
     }
-    let _ = std::io::stderr().write_all(description.as_bytes());
+    let _ = std::io::stderr().write_all(report::json::render_turn(turn)?.as_bytes());
     Ok(())
 }
 

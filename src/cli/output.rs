@@ -13,7 +13,6 @@ pub(super) enum Format {
     Json,
     Text,
     Sarif,
-    /// Annotations, and a summary in `$GITHUB_STEP_SUMMARY`
     Github,
 }
 

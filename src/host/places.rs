@@ -32,7 +32,14 @@ pub(super) fn settle(findings: &mut Vec<Finding>, adapter: &Adapter, cwd: &Path,
     let changes = changed.filter(|_| filters_by_line(adapter));
     let changes = changes.and_then(|_| inputs.changes().ok());
     let report = std::cell::LazyCell::new(|| turn.map(Turn::report).unwrap_or_default());
+    let root = format!("{}{}", site.root.display(), std::path::MAIN_SEPARATOR);
     findings.retain_mut(|finding| {
+        if finding.is_about_adapter() {
+            // These quote raw output, in which many tools print absolute paths.
+            for text in finding.excerpt.iter_mut().chain([&mut finding.message]) {
+                *text = text.replace(&root, "");
+            }
+        }
         let given = Path::new(&finding.file);
         let temporary = inputs
             .scratch()

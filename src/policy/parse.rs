@@ -11,7 +11,7 @@ use super::{Adapter, Policy};
 use crate::evidence::TeamCheck;
 use crate::finding::CORE;
 use crate::rules::catalog::{PROVE_IT, RULES, TESTGATE};
-use crate::text::{nearest, safe_line};
+use crate::text::{head, nearest, safe_line};
 use crate::turn::CheckKind;
 
 const FORMAT_VERSION: &str = "1";
@@ -42,7 +42,7 @@ impl Policy {
             let offset = error.span().map_or(0, |span| span.start);
             mistake_at(name, text, offset, &reword(error.message()))
         };
-        let table = DeTable::parse(text).map_err(rejected)?;
+        let table = DeTable::parse(text).map_err(|error| syntax_error(name, text, &error))?;
         let root = DeValue::Table(table.get_ref().clone());
         let document = Document { name, text, root };
         // A newer file may have keys that we lack, and then the version is the real cause.
@@ -190,6 +190,28 @@ fn reword(message: &str) -> String {
     }
     let plain = |text: String, (theirs, ours): &(&str, &str)| text.replace(theirs, ours);
     PLAIN_WORDS.iter().fold(message.to_owned(), plain)
+}
+
+/// Quotes the line, in which a pasted no-break space or curly quote then shows as an escape.
+fn syntax_error(name: &str, text: &str, error: &toml::de::Error) -> anyhow::Error {
+    let offset = error.span().map_or(0, |span| span.start);
+    let start = text
+        .get(..offset)
+        .and_then(|before| before.rfind('\n'))
+        .map_or(0, |at| at + 1);
+    let line = text
+        .get(start..)
+        .and_then(|rest| rest.lines().next())
+        .unwrap_or_default();
+    let shown = head(line, 200).chars().map(|c| {
+        if c.is_ascii() || c.is_alphanumeric() {
+            c.to_string()
+        } else {
+            c.escape_unicode().to_string()
+        }
+    });
+    let problem = format!("{}, in: {}", error.message(), shown.collect::<String>());
+    mistake_at(name, text, offset, &problem)
 }
 
 fn mistake_at(name: &str, text: &str, offset: usize, problem: &str) -> anyhow::Error {

@@ -41,29 +41,17 @@ pub(crate) fn read(file: &Path) -> anyhow::Result<String> {
     }
 }
 
-/// UTF-8 or UTF-16, with or without a byte-order mark, and with any line ending.
+/// A comment in a legacy encoding does no harm, but a path or a command would be misread.
 pub(super) fn decode(bytes: &[u8]) -> anyhow::Result<String> {
-    let wide = |unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
-        String::from_utf16_lossy(&units)
+    let is_utf16 = bytes.contains(&0);
+    let is_garbled = |line: &[u8]| {
+        let code = line.split(|byte| *byte == b'#').next().unwrap_or_default();
+        !is_utf16 && str::from_utf8(code).is_err()
     };
-    let text = match bytes {
-        [0xff, 0xfe, ..] | [_, 0, ..] => wide(u16::from_le_bytes),
-        [0xfe, 0xff, ..] | [0, _, ..] => wide(u16::from_be_bytes),
-        _ => String::from_utf8_lossy(bytes).into_owned(),
-    };
-    let text = text.trim_start_matches('\u{feff}');
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    // A comment in a legacy encoding does no harm, but a path or a command would be misread.
-    let is_garbled = |line: &str| {
-        line.split('#')
-            .next()
-            .is_some_and(|s| s.contains('\u{fffd}'))
-    };
-    if let Some(index) = text.lines().position(is_garbled) {
+    if let Some(index) = bytes.split(|byte| *byte == b'\n').position(is_garbled) {
         bail!("line {} is not UTF-8: save the file as UTF-8", index + 1);
     }
-    Ok(text)
+    Ok(crate::text::decode(bytes).replace("\r\n", "\n"))
 }
 
 impl Policy {
