@@ -6,7 +6,7 @@ const MIB: usize = 1 << 20;
 /// A longer line is refused. The longest seen in a real log was 16 MB.
 pub(super) const MAX_LINE_BYTES: usize = 128 * MIB;
 /// A stream or an unpacked log past this size is refused.
-pub(super) const MAX_UNPACKED_BYTES: u64 = 16 << 30;
+pub(super) const MAX_UNPACKED_BYTES: u64 = 8 << 30;
 /// Past [`FREE_UNPACKED_BYTES`], a log that unpacks to this many times its size is refused.
 pub(super) const MAX_PACKING_RATIO: u64 = 200;
 pub(super) const FREE_UNPACKED_BYTES: u64 = 256 << 20;

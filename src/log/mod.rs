@@ -14,6 +14,8 @@ mod readers;
 mod repair;
 mod source;
 mod subagents;
+#[cfg(test)]
+mod tests;
 mod timeline;
 mod tools;
 

@@ -40,7 +40,7 @@ pub(super) fn from_patch(patch: &str) -> Vec<FileEdit> {
     let mut edits: Vec<FileEdit> = Vec::new();
     for section in patch.split("\n*** ") {
         let (heading, body) = section.split_once('\n').unwrap_or((section, ""));
-        let Some((action, path)) = heading.split_once(": ") else {
+        let Some((action, file)) = heading.split_once(": ") else {
             continue;
         };
         let change = match action {
@@ -59,7 +59,7 @@ pub(super) fn from_patch(patch: &str) -> Vec<FileEdit> {
             _ => continue,
         };
         edits.push(FileEdit {
-            path: path.trim().to_owned(),
+            path: file.trim().to_owned(),
             change,
         });
     }

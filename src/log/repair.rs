@@ -114,8 +114,8 @@ fn cut_point(string: &[u8], near: usize) -> usize {
         .rev()
         .take_while(|&&byte| byte == b'\\')
         .count();
-    // A very long run is cut between two of its pairs.
-    before.len() - if run > 64 { run % 2 } else { run }
+    // In a very long run, four make one backslash of a string inside a string.
+    before.len() - if run > 64 { run % 4 } else { run }
 }
 
 fn copy_text(mut rest: &[u8], out: &mut Vec<u8>) {

@@ -1,4 +1,4 @@
-//! OpenCode: `opencode export`, and the stream of `opencode run --format json`.
+//! The document of `opencode export`, and the stream of `opencode run --format json`.
 
 use serde_json::Value;
 

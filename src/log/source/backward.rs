@@ -32,15 +32,15 @@ impl Source {
         {
             return Ok(None);
         }
-        let mut unpacker = framed.then(zstd::bulk::Decompressor::new).transpose()?;
+        let mut decoder = framed.then(zstd::bulk::Decompressor::new).transpose()?;
         let mut unpacked = Vec::with_capacity(if framed { MAX_PIECE_BYTES } else { 0 });
         let mut allowance = super::convert::unpacked_limit(self.len);
         let (mut seen, mut start) = (0, 0);
         self.pieces_backward(|offset, piece| {
-            let opened = match &mut unpacker {
+            let opened = match &mut decoder {
                 None => usize::from(opens_turn(rows::trim(piece))),
-                Some(unpacker) => {
-                    let size = unpacker.decompress_to_buffer(piece, &mut unpacked);
+                Some(decoder) => {
+                    let size = decoder.decompress_to_buffer(piece, &mut unpacked);
                     let cost = *size.as_ref().unwrap_or(&MAX_PIECE_BYTES);
                     allowance = allowance.saturating_sub(cost as u64);
                     let text = unpacked.get(..size.unwrap_or(0)).unwrap_or_default();

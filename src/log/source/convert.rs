@@ -115,7 +115,7 @@ impl<R: Read> Read for Capped<R> {
         self.total += filled as u64;
         if self.total > self.limit {
             return Err(io::Error::other(format!(
-                "it unpacks to more than {} MiB; if it is a real log, pass it as a plain file",
+                "it comes to more than {} MiB of text; if it is a real log, pass it as a plain file",
                 self.limit >> 20
             )));
         }

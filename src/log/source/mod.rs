@@ -44,7 +44,7 @@ pub(super) enum Enclosed {
     #[default]
     Nothing,
     Archive(Archive),
-    /// One OpenCode export a row.
+    /// One `opencode export` a row.
     Exports(Source),
 }
 
@@ -83,8 +83,20 @@ impl Source {
         }
     }
 
-    pub(super) fn from_stream(stream: impl Read) -> io::Result<(Self, Enclosed)> {
-        spool(Capped::new(stream, MAX_UNPACKED_BYTES))?.unwrap_layers()
+    pub(super) fn from_stream(mut stream: impl Read) -> io::Result<(Self, Enclosed)> {
+        let mut head = Vec::new();
+        stream
+            .by_ref()
+            .take(CHUNK_BYTES as u64)
+            .read_to_end(&mut head)?;
+        // The stream may be endless, so what cannot be a log is not copied any further.
+        let may_be_log = head.contains(&b'{') || !matches!(Wrapping::of(&head), Wrapping::None);
+        let rest = stream.take(if may_be_log && head.len() == CHUNK_BYTES {
+            u64::MAX
+        } else {
+            0
+        });
+        spool(Capped::new(head.as_slice().chain(rest), MAX_UNPACKED_BYTES))?.unwrap_layers()
     }
 
     fn new(mut bytes: impl Seekable + 'static) -> io::Result<Self> {

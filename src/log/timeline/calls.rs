@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::{Link, Timeline};
-use crate::log::clip::clip;
-use crate::log::limits::{COMMAND_OUTPUT_BYTES, TOOL_OUTPUT_BYTES};
+use crate::log::clip::{clip, shrink};
+use crate::log::limits::{COMMAND_OUTPUT_BYTES, TOOL_OUTPUT_BYTES, TURN_TEXT_BYTES};
 use crate::log::tools::{self, Call};
 use crate::transcript::{Command, Ending, Event, EventKind, Exit, Subagent, ToolCall};
 
@@ -85,6 +85,7 @@ impl Timeline {
                 output: String::new(),
             })
         };
+        let is_job = matches!(call, Call::Subagent(Some(_)));
         let (kind, awaiting) = match call {
             Call::Shell(command) if tools::is_mcp(tool) => {
                 (EventKind::Command(command), Awaiting::ForeignCommand)
@@ -123,7 +124,7 @@ impl Timeline {
             position,
             tool: tool.to_owned(),
             awaiting,
-            is_job: false,
+            is_job,
         };
         if is_nameless(id) && self.open.contains_key(id) {
             self.nameless.push_back(open);
@@ -153,6 +154,9 @@ impl Timeline {
             Awaiting::Edit(files) if failed => self.undo_edits(position, files, &tool, text),
             Awaiting::Edit(_) => {}
             Awaiting::Subagent if !failed => {
+                if let Some(child) = self.inline.get_mut(&position) {
+                    shrink(&mut child.turn.events, TURN_TEXT_BYTES / 16);
+                }
                 self.report(id, text);
                 if !is_nameless(id) {
                     return;
@@ -380,10 +384,10 @@ impl Timeline {
 
     /// The id of the oldest call that started a subagent whose own id is not known yet.
     fn unnamed_subagent(&self) -> Option<String> {
-        let is_named = |open: &Open| self.links.iter().any(|link| link.event == open.position);
-        let waiting = self.open.iter().filter(|(_, open)| {
-            open.awaiting == Awaiting::Subagent && !open.is_job && !is_named(open)
-        });
+        let waiting = self
+            .open
+            .iter()
+            .filter(|(_, open)| open.awaiting == Awaiting::Subagent && !open.is_job);
         waiting
             .min_by_key(|(_, open)| open.position)
             .map(|(id, _)| id.clone())

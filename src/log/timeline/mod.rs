@@ -110,6 +110,13 @@ impl Timeline {
         }
     }
 
+    /// Takes back the latest event, if it is this message.
+    pub(super) fn unsay(&mut self, text: &str) {
+        self.turn
+            .events
+            .pop_if(|last| matches!(&last.kind, EventKind::Say(said) if said == text));
+    }
+
     pub(super) fn latest(&self) -> Option<&EventKind> {
         self.turn.events.last().map(|event| &event.kind)
     }

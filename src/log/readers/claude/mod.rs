@@ -9,7 +9,8 @@ use serde_json::Value;
 use super::{Header, Reader};
 use crate::log::json::{self, Fields};
 use crate::log::timeline::{Timeline, opens_as_gate_feedback};
-use crate::transcript::{Ending, EventKind, Harness};
+use crate::log::tools::{self, Call};
+use crate::transcript::{Command, Ending, EventKind, Harness};
 
 const READ_TYPES: [&str; 7] = [
     "user",
@@ -22,6 +23,7 @@ const READ_TYPES: [&str; 7] = [
 ];
 /// Results held back because the log wrote them before their calls.
 const MAX_EARLY_RESULTS: usize = 16;
+const MAX_RERUNS: usize = 256;
 
 /// What a `user` record without a tool result is.
 #[derive(Clone, Copy, PartialEq)]
@@ -63,6 +65,8 @@ pub(super) struct Claude {
     slash_command: Option<(u64, String, Option<i64>)>,
     /// With the line of each.
     early_results: VecDeque<(u64, Value)>,
+    /// Some releases give each command a short name, by which the model can run it again.
+    reruns: VecDeque<(String, Command)>,
 }
 
 pub(super) fn recognise(row: &Value) -> Option<Header> {
@@ -83,6 +87,7 @@ impl Claude {
             is_subagent,
             slash_command: None,
             early_results: VecDeque::new(),
+            reruns: VecDeque::new(),
         }
     }
 
@@ -103,7 +108,7 @@ impl Claude {
         if let Some((line, text, time)) = self.slash_command.take() {
             timeline.at_line(line, |timeline| timeline.prompt(&text, time));
         }
-        agent_message(row, timeline);
+        agent_message(row, &self.reruns, timeline);
         for block in row.items("message.content") {
             let answers = |(_, early): &(u64, Value)| {
                 early.items("message.content").iter().any(|result| {
@@ -120,8 +125,26 @@ impl Claude {
         }
     }
 
+    fn note_reruns(&mut self, row: &Value, timeline: &mut Timeline) {
+        for block in row.items("message.content") {
+            if let (_, Some(name)) = results::split_rerun(block.str("content"))
+                && let Some(command) = timeline.command(block.str("tool_use_id"))
+            {
+                self.reruns.truncate(MAX_RERUNS);
+                self.reruns.push_front((
+                    name.to_owned(),
+                    Command {
+                        cwd: None,
+                        ..command.clone()
+                    },
+                ));
+            }
+        }
+    }
+
     fn user(&mut self, row: &Value, timeline: &mut Timeline) {
         if has_results(row) {
+            self.note_reruns(row, timeline);
             if !results::read(row, timeline) {
                 self.early_results.truncate(MAX_EARLY_RESULTS);
                 self.early_results
@@ -237,14 +260,14 @@ fn subagent_row(row: &Value, call: &str, timeline: &mut Timeline) {
     let is_message = matches!(row.str("type"), "assistant" | "user");
     if let Some(child) = is_message.then(|| timeline.inline_subagent(call)).flatten() {
         if row.str("type") == "assistant" {
-            agent_message(row, child);
+            agent_message(row, &VecDeque::new(), child);
         } else {
             results::read(row, child);
         }
     }
 }
 
-fn agent_message(row: &Value, timeline: &mut Timeline) {
+fn agent_message(row: &Value, reruns: &VecDeque<(String, Command)>, timeline: &mut Timeline) {
     timeline.say(&json::text(row.at("message.content")));
     for block in row
         .items("message.content")
@@ -252,12 +275,15 @@ fn agent_message(row: &Value, timeline: &mut Timeline) {
         .filter(|block| block.str("type") == "tool_use")
     {
         let id = block.str("id");
-        timeline.call(
-            id,
-            block.str("name"),
-            &json::arguments(block.at("input")),
-            json::time(row.at("timestamp")),
-        );
+        let rerun = block
+            .at("input.rerun")
+            .as_str()
+            .and_then(|name| reruns.iter().find(|(known, _)| known == name));
+        let call = match rerun {
+            Some((_, command)) => Call::Shell(command.clone()),
+            None => tools::classify(block.str("name"), &json::arguments(block.at("input"))),
+        };
+        timeline.start(id, block.str("name"), call, json::time(row.at("timestamp")));
         if let Some(command) = timeline.command(id).filter(|command| command.cwd.is_none()) {
             command.cwd = json::owned(row.at("cwd"));
         }
@@ -295,7 +321,8 @@ fn voice(record: &Value, whole: &str) -> Voice {
 
 /// What follows the context that the harness or an editor puts before a message.
 fn without_reminders(mut text: &str) -> &str {
-    const WRAPPERS: [(&str, &str); 4] = [
+    const WRAPPERS: [(&str, &str); 5] = [
+        ("<system-instruction>", "</system-instruction>"),
         ("<system-reminder>", "</system-reminder>"),
         ("<system_instruction>", "</system_instruction>"),
         ("<ide_opened_file>", "</ide_opened_file>"),

@@ -48,12 +48,13 @@ pub(super) fn read(row: &Value, timeline: &mut Timeline) -> bool {
     let mut all_known = true;
     for block in results {
         let (id, failed) = (block.str("tool_use_id"), block.is("is_error"));
-        let text = json::text(block.at("content"));
+        let content = json::text(block.at("content"));
+        let (text, _) = split_rerun(&content);
         let awaiting = timeline.awaiting(id);
         match &awaiting {
             None => all_known = false,
             Some(Awaiting::Command) if failed => {
-                let outcome = failure(&text);
+                let outcome = failure(text);
                 let exit = if row.has("toolDenialKind") {
                     Exit::Denied
                 } else {
@@ -61,8 +62,8 @@ pub(super) fn read(row: &Value, timeline: &mut Timeline) -> bool {
                 };
                 timeline.settle(id, &Outcome { exit, ..outcome });
             }
-            Some(Awaiting::Command) => success(id, &text, detail, timeline),
-            Some(Awaiting::Poll(job)) if !failed => poll(job, &text, detail, timeline),
+            Some(Awaiting::Command) => success(id, text, detail, timeline),
+            Some(Awaiting::Poll(job)) if !failed => poll(job, text, detail, timeline),
             Some(Awaiting::Subagent) => {
                 let named = || text.rsplit_once("agentId: ")?.1.split_whitespace().next();
                 if let Some(child) = detail.at("agentId").as_str().or_else(named) {
@@ -77,13 +78,23 @@ pub(super) fn read(row: &Value, timeline: &mut Timeline) -> bool {
             Some(Awaiting::Subagent) if detail.has("content") => {
                 timeline.result(id, failed, &json::text(detail.at("content")))
             }
-            _ => timeline.result(id, failed, &text),
+            _ => timeline.result(id, failed, text),
         }
         if failed && text.starts_with(REJECTION) {
             timeline.end(Ending::Interrupted);
         }
     }
     all_known
+}
+
+/// Splits off a closing `[rerun: b7]`.
+pub(super) fn split_rerun(text: &str) -> (&str, Option<&str>) {
+    let split = text
+        .strip_suffix(']')
+        .and_then(|text| text.rsplit_once("[rerun: "));
+    split.map_or((text, None), |(output, name)| {
+        (output.trim_end(), Some(name))
+    })
 }
 
 fn failure(text: &str) -> Outcome<'_> {
@@ -95,7 +106,7 @@ fn failure(text: &str) -> Outcome<'_> {
         .iter()
         .find(|(opening, _)| output.starts_with(opening));
     let exit = match (code, stated) {
-        (None, Some((_, exit))) | (Some(Exit::Exited(124..)), Some((_, exit))) => *exit,
+        (None | Some(Exit::Exited(124..)), Some((_, exit))) => *exit,
         _ if output
             .trim_end()
             .ends_with("Command was aborted before completion</error>") =>

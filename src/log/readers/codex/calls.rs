@@ -138,7 +138,7 @@ impl Codex {
         let is_patch = |id: &String| id.ends_with(PATCH_SUFFIX);
         let (patches, runs): (Vec<_>, Vec<_>) = inner.iter().cloned().partition(is_patch);
         let shares = output::share(&script, runs.len());
-        if shares.is_none() && !runs.is_empty() && !self.paginated {
+        if shares.is_none() && !runs.is_empty() && !whole.is_empty() && !self.paginated {
             timeline.start(id, "exec", Call::Other(None), None);
         }
         timeline.result(id, script.failure.is_some(), &whole);

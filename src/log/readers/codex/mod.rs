@@ -19,10 +19,9 @@ use crate::log::timeline::Timeline;
 use crate::transcript::{Ending, Harness};
 
 /// Of rollout rows, and of their payloads.
-const IGNORED_TYPES: [&str; 10] = [
+const IGNORED_TYPES: [&str; 9] = [
     "turn_context",
     "world_state",
-    "compacted",
     "token_usage_record",
     "token_count",
     "reasoning",
@@ -182,6 +181,14 @@ impl Reader for Codex {
             _ if self.in_inherited_turn => {}
             "event_msg" => self.event(payload, time, timeline),
             "response_item" => self.response(payload, time, timeline),
+            // The model's summary for a compaction is logged as its message, but never shown.
+            "compacted" => {
+                if let Some((summary, _)) = self.unechoed.pop_back_if(|(_, from_model)| *from_model)
+                    && payload.str("message").contains(&summary)
+                {
+                    timeline.unsay(&summary);
+                }
+            }
             "turn.started" => timeline.unprompted_turn(),
             "turn.failed" => timeline.end(Ending::ModelError),
             "item.started" | "item.completed" => self.item(row.at("item"), None, timeline),

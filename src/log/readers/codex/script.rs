@@ -167,7 +167,7 @@ impl<'a> Scope<'a> {
                 .clone(),
             "template_string" => children
                 .map(|part| self.template_part(part, depth))
-                .collect::<Option<String>>()?
+                .collect::<String>()
                 .into(),
             "binary_expression" if self.text(field("operator")?) == "+" => {
                 let (left, right) = (
@@ -211,15 +211,15 @@ impl<'a> Scope<'a> {
         Some((self.text(key).trim_matches(['"', '\'']).to_owned(), value))
     }
 
-    fn template_part(&mut self, part: Node, depth: usize) -> Option<String> {
+    fn template_part(&mut self, part: Node, depth: usize) -> String {
         if part.kind() != "template_substitution" {
-            return Some(unescape(self.text(part)));
+            return unescape(self.text(part));
         }
-        match self.value(part.named_child(0)?, depth) {
-            Value::String(text) => Some(text),
-            Value::Number(number) => Some(number.to_string()),
+        match part.named_child(0).map(|inner| self.value(inner, depth)) {
+            Some(Value::String(text)) => text,
+            Some(Value::Number(number)) => number.to_string(),
             // To a shell parser, a variable is as unknown as this is.
-            _ => Some("$UNKNOWN".to_owned()),
+            _ => "$UNKNOWN".to_owned(),
         }
     }
 }

@@ -71,8 +71,13 @@ pub(super) fn command(text: &str) -> CommandText<'_> {
         body = before;
     }
     // Success has no marker. That says nothing where the end of the text is missing.
-    let cut = spilled && !body.contains("[...]");
-    let exit = exit.unwrap_or(if cut { Exit::Unlogged } else { Exit::Exited(0) });
+    let is_unmarked = spilled && !body.contains("[...]");
+    let cut = is_unmarked || body.ends_with("</NOTE>") && body.contains("<response clipped>");
+    let exit = exit.unwrap_or(if is_unmarked {
+        Exit::Unlogged
+    } else {
+        Exit::Exited(0)
+    });
     CommandText {
         exit,
         output: clean(body),

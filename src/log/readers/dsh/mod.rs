@@ -1,4 +1,4 @@
-//! DeepSeek Harness, formats 0 to 4.
+//! The logs of dsh, formats 0 to 4.
 
 mod markers;
 
