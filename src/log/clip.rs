@@ -134,7 +134,7 @@ pub(super) fn shorten(events: &mut [Event], limit: usize) {
     for event in events {
         match &mut event.kind {
             EventKind::Prompt(text) | EventKind::Say(text) | EventKind::GateFeedback(text) => {
-                cut(text, words)
+                cut(text, words);
             }
             EventKind::Command(command) => {
                 let had_output = !command.output.is_empty();
@@ -148,7 +148,7 @@ pub(super) fn shorten(events: &mut [Event], limit: usize) {
                 shorten(agent.events.as_deref_mut().unwrap_or_default(), limit);
             }
             EventKind::Edit(edit) if change_weight(&edit.change) > 4 * limit => {
-                edit.change = Change::Unknown
+                edit.change = Change::Unknown;
             }
             EventKind::Edit(_) => {}
         }

@@ -84,7 +84,7 @@ impl Subagents {
         let read = log.pass(Start::TOP, true, |draft| {
             match draft.turn.started_at {
                 Some(start) if link.since.is_some_and(|since| start < since) => {
-                    under_way = Some(draft)
+                    under_way = Some(draft);
                 }
                 Some(start) if found && link.until.is_some_and(|until| start >= until) => {
                     return ControlFlow::Break(());

@@ -30,7 +30,7 @@ impl Reader for Flat {
         match row.str("type") {
             "user/message" if opens_as_gate_feedback(&text) => timeline.injected(&text),
             "user/message" => {
-                timeline.prompt(&text, json::time(row.first_of(&["time", "timestamp"])))
+                timeline.prompt(&text, json::time(row.first_of(&["time", "timestamp"])));
             }
             "assistant/message" | "assistant/attempt" => timeline.say(&text),
             "tool/result" => {

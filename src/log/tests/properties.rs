@@ -113,7 +113,9 @@ fn any_field_may_hold_any_type_and_rows_may_come_in_any_order() {
         let recorded = super::rows(&String::from_utf8(plain(&path)).unwrap());
         for round in 0..6 {
             let mut rows = [recorded.clone(), recorded.clone()].concat();
-            rows.iter_mut().for_each(|row| swap_values(row, &mut rng));
+            for row in &mut rows {
+                swap_values(row, &mut rng);
+            }
             if round % 2 == 0 {
                 rng.shuffle(&mut rows[1..]);
             }

@@ -213,10 +213,10 @@ impl Reader for Claude {
             ("system", "init") => timeline.unprompted_turn(),
             ("system", "local_command") => self.slash_command = None,
             ("system", "task_notification") => {
-                results::task_ended(|key| row.str(&key.replace('-', "_")), timeline)
+                results::task_ended(|key| row.str(&key.replace('-', "_")), timeline);
             }
             ("result", subtype) if row.is("is_error") || subtype.starts_with("error") => {
-                timeline.end(Ending::ModelError)
+                timeline.end(Ending::ModelError);
             }
             ("result", _) => {
                 let result = row.str("result").trim();
@@ -227,7 +227,7 @@ impl Reader for Claude {
             }
             // Cursor's stream looks like this one, except for its tool calls.
             ("tool_call", _) => {
-                timeline.damage("a tool call in a form that Claude Code does not write")
+                timeline.damage("a tool call in a form that Claude Code does not write");
             }
             _ => {}
         }

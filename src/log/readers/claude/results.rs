@@ -76,7 +76,7 @@ pub(super) fn read(row: &Value, timeline: &mut Timeline) -> bool {
         match awaiting {
             Some(Awaiting::Command) => timeline.forget(id),
             Some(Awaiting::Subagent) if detail.has("content") => {
-                timeline.result(id, failed, &json::text(detail.at("content")))
+                timeline.result(id, failed, &json::text(detail.at("content")));
             }
             _ => timeline.result(id, failed, text),
         }

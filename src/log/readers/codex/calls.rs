@@ -76,7 +76,7 @@ impl Codex {
         let text = json::text(output);
         match timeline.awaiting(id) {
             Some(Awaiting::Command | Awaiting::Poll(_)) => {
-                self.command_output(id, &output::of_tool(&text), timeline)
+                self.command_output(id, &output::of_tool(&text), timeline);
             }
             Some(Awaiting::Edit(_)) => {
                 self.patches.retain(|patch| patch != id);

@@ -118,10 +118,10 @@ impl Codex {
             "exec_command_end" => self.command_record(event.str("call_id"), event, timeline),
             "patch_apply_end" => self.patch_record(event.str("call_id"), event, timeline),
             "collab_agent_spawn_end" => {
-                timeline.name_subagent(event.str("call_id"), event.str("new_thread_id"))
+                timeline.name_subagent(event.str("call_id"), event.str("new_thread_id"));
             }
             "task_started" | "turn_started" if self.child_id.is_some() => {
-                self.prompt("", time, timeline)
+                self.prompt("", time, timeline);
             }
             "task_started" | "turn_started" => self.stopped = false,
             "task_complete" | "turn_complete" => {
@@ -147,7 +147,7 @@ impl Codex {
                 }
             }
             ("function_call" | "custom_tool_call" | "local_shell_call", _) => {
-                self.call(item, time, timeline)
+                self.call(item, time, timeline);
             }
             ("function_call_output" | "custom_tool_call_output" | "local_shell_call_output", _) => {
                 self.call_output(item.str("call_id"), item.at("output"), timeline);

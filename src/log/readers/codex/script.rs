@@ -158,7 +158,7 @@ impl<'a> Scope<'a> {
                 .collect(),
             "object" => Value::Object(
                 children
-                    .filter_map(|entry| self.entry(entry, depth))
+                    .map(|entry| self.entry(entry, depth))
                     .collect::<Map<_, _>>(),
             ),
             "member_expression" => self
@@ -205,10 +205,10 @@ impl<'a> Scope<'a> {
         Some(value.clone())
     }
 
-    fn entry(&mut self, entry: Node, depth: usize) -> Option<(String, Value)> {
+    fn entry(&mut self, entry: Node, depth: usize) -> (String, Value) {
         let key = entry.child_by_field_name("key").unwrap_or(entry);
         let value = self.value(entry.child_by_field_name("value").unwrap_or(entry), depth);
-        Some((self.text(key).trim_matches(['"', '\'']).to_owned(), value))
+        (self.text(key).trim_matches(['"', '\'']).to_owned(), value)
     }
 
     fn template_part(&mut self, part: Node, depth: usize) -> String {

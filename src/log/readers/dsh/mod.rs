@@ -82,7 +82,7 @@ impl Reader for Dsh {
         match kind {
             "user/message" => user_message(data, time, timeline),
             "assistant/message" => {
-                timeline.say(&json::text(data.first_of(&["message.content", "content"])))
+                timeline.say(&json::text(data.first_of(&["message.content", "content"])));
             }
             "tool/call" => {
                 timeline.call(
