@@ -37,7 +37,7 @@ pub(super) fn settle(findings: &mut Vec<Finding>, adapter: &Adapter, cwd: &Path,
         if finding.is_about_adapter() {
             // These quote raw output, in which many tools print absolute paths.
             for text in finding.excerpt.iter_mut().chain([&mut finding.message]) {
-                *text = text.replace(&root, "");
+                *text = without_root(text, &root);
             }
         }
         let given = Path::new(&finding.file);
@@ -66,6 +66,18 @@ pub(super) fn settle(findings: &mut Vec<Finding>, adapter: &Adapter, cwd: &Path,
         let is_in_tree = path.starts_with(&site.root) && path != site.root && path.exists();
         changes.is_none_or(|changes| !is_in_tree || changes.touch(&finding.file, finding.line))
     });
+}
+
+/// With the root `/app/`, `/app/x` becomes `x` and `/usr/app/x` stays.
+fn without_root(text: &str, root: &str) -> String {
+    let parts = text.split_inclusive(root).map(|part| {
+        let starts_a_path =
+            |before: &&str| !before.ends_with(|c: char| c.is_alphanumeric() || c == '/');
+        part.strip_suffix(root)
+            .filter(starts_a_path)
+            .unwrap_or(part)
+    });
+    parts.collect()
 }
 
 /// The session's log and its subagents', as the turn names them.
