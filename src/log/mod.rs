@@ -80,7 +80,11 @@ pub(crate) fn read_turn(path: &Path, number: usize) -> Result<Transcript> {
 fn last_turn(mut log: Log, enclosed: Enclosed, beside: Option<&Path>) -> Result<Transcript> {
     let subagents = Subagents::of(&log, enclosed, beside);
     if let Some(start) = log.start_of_last(LEDGER_TURNS + 1)? {
-        let window = Window::fill(&mut log, start, None)?;
+        let mut window = Window::fill(&mut log, start, None)?;
+        if let Some(start) = log.recount(start)? {
+            drop(window);
+            window = Window::fill(&mut log, start, None)?;
+        }
         // There are fewer where later rows took turns back.
         if window.seen > LEDGER_TURNS {
             return window.into_transcript(&log, subagents, true);

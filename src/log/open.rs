@@ -19,6 +19,8 @@ pub(super) struct Log {
     source: Source,
     pub(super) header: Header,
     pub(super) name: Arc<str>,
+    /// A pass met a row that says it is on another line than it was.
+    misnumbered: bool,
 }
 
 /// Where a pass begins.
@@ -26,10 +28,15 @@ pub(super) struct Log {
 pub(super) struct Start {
     offset: u64,
     line: u64,
+    is_counted: bool,
 }
 
 impl Start {
-    pub(super) const TOP: Self = Self { offset: 0, line: 1 };
+    pub(super) const TOP: Self = Self {
+        offset: 0,
+        line: 1,
+        is_counted: true,
+    };
 }
 
 impl Log {
@@ -57,6 +64,7 @@ impl Log {
                 source,
                 header,
                 name: name.into(),
+                misnumbered: false,
             },
             enclosed,
         ))
@@ -81,39 +89,37 @@ impl Log {
         let Some(offset) = self.source.tail(turns, |row| reader.opens_turn(row))? else {
             return Ok(None);
         };
-        // Counting lines would mean decompressing every frame, so rows are taken at their word
-        // where the log's first rows and those at the offset all bear it out.
-        let stated = if self.source.is_compressed() && self.stated_line(0)? == Some(1) {
-            self.stated_line(offset)?
+        // Counting lines would mean decompressing every frame, so a row is taken at its word.
+        let stated = if self.source.is_compressed() {
+            let mut rows = self.source.rows(offset, 0)?;
+            rows.next()?
+                .and_then(|(_, row)| reader.line_of(&json::parse(row)?))
         } else {
             None
         };
-        let line = match stated {
-            Some(line) => line,
-            None => self.source.line_at(offset)?,
-        };
-        Ok(Some(Start { offset, line }))
+        let stated = stated.filter(|line| *line < u64::MAX / 2);
+        let line = stated.map_or_else(|| self.source.line_at(offset), Ok)?;
+        Ok(Some(Start {
+            offset,
+            line,
+            is_counted: stated.is_none(),
+        }))
     }
 
-    /// The line at `offset`, if the rows that follow it agree on one.
-    fn stated_line(&mut self, offset: u64) -> io::Result<Option<u64>> {
-        const SAMPLE_ROWS: usize = 8;
-        let reader = self.header.reader(false);
-        let mut rows = self.source.rows(offset, 0)?;
-        let mut stated = Vec::new();
-        while stated.len() < SAMPLE_ROWS
-            && let Some((further, row)) = rows.next()?
-        {
-            let line = json::parse(row).and_then(|row| reader.line_of(&row));
-            if offset > 0 || further > 0 {
-                stated.push(line.and_then(|line| line.checked_sub(further)));
-            }
+    /// The same start with its line counted, if a pass from it has shown the stated one to be in doubt.
+    pub(super) fn recount(&mut self, start: Start) -> Result<Option<Start>> {
+        if start.is_counted || !self.misnumbered {
+            return Ok(None);
         }
-        stated.dedup();
-        Ok(stated
-            .pop()
-            .flatten()
-            .filter(|line| stated.is_empty() && *line < u64::MAX / 2))
+        let line = self
+            .source
+            .line_at(start.offset)
+            .map_err(|error| unreadable(&self.name, &error))?;
+        Ok(Some(Start {
+            line,
+            is_counted: true,
+            ..start
+        }))
     }
 
     /// Reads forward from `start`, handing over each turn as it ends.
@@ -138,6 +144,7 @@ impl Log {
             if reader.ignores(row) {
                 harmless_if_last = !json::is_valid(row);
             } else if let Some(row) = json::parse(row) {
+                self.misnumbered |= reader.line_of(&row).is_some_and(|stated| stated != line);
                 reader.row(&row, &mut timeline);
             } else {
                 timeline.damage(NOT_JSON);

@@ -55,7 +55,7 @@ const ROLES: &[(Role, &[&str])] = &[
         "joboutput", "bashoutput", "bashoutputtool", "taskoutput", "agentoutputtool", "writestdin",
         "readbackgroundoutput",
     ]),
-    (Role::Stop, &["jobkill", "killshell", "killbash", "taskstop"]),
+    (Role::Stop, &["jobkill", "taskkill", "killshell", "killbash", "taskstop"]),
 ];
 const PATH_KEYS: &[&str] = &[
     "file_path",

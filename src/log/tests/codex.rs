@@ -187,3 +187,21 @@ fn a_script_cannot_make_its_reader_work_without_end() {
         assert_eq!(outline(&[script("s", &source)]), ["tool exec"]);
     }
 }
+
+#[test]
+fn in_a_paginated_rollout_the_records_say_what_a_script_ran() {
+    let ran = json!({"type": "CommandExecution", "id": "x", "command": ["sh", "-c", "make lint"], "exit_code": 1});
+    let log = [
+        json!({"type": "session_meta", "payload": {"history_mode": "paginated"}}),
+        script(
+            "a",
+            "if (await tools.exec_command({cmd: `make ${pick()}`})) tools.exec_command({cmd: 'pytest'})",
+        ),
+        event(&json!({"type": "item_completed", "item": ran})),
+        printed("a", &[]),
+    ];
+    assert_eq!(
+        outline(&log),
+        ["$ make lint -> Exited(1)", "$ pytest -> NotStarted (cut)"]
+    );
+}

@@ -65,7 +65,12 @@ fn the_end_of_a_result_says_how_the_command_ended() {
             "a\n[...]\nz\n[exit code: 1]\n\n(Omitted 9 bytes. Stored at: /f)",
             "Exited(1) z",
         ),
-        ("a\n\n(Omitted 9 bytes. Stored at: /f)", "Unlogged a(cut)"),
+        ("(Omitted 9 bytes. Stored at: /f)", "Unlogged (cut)"),
+        ("x\n[exit code: null]", "Killed x"),
+        (
+            "Your command timed out.\nx\nThe persistent bash shell was reset.",
+            "TimedOut x",
+        ),
         (
             "x\n[still running after 1ms; moved to background job j]\nAdvice.",
             "Running x(cut)",

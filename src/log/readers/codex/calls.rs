@@ -96,10 +96,11 @@ impl Codex {
 
     /// What the model saw of a command that it started or polled.
     fn command_output(&self, id: &str, printed: &Printed, timeline: &mut Timeline) {
-        let exit = if self.paginated && printed.exit == Exit::Unlogged {
-            Exit::Running
-        } else {
-            printed.exit
+        let exit = match (printed.exit, &printed.output) {
+            // With neither a record nor output, the script may never have reached it.
+            (Exit::Unlogged, None) if self.paginated => Exit::NotStarted,
+            (Exit::Unlogged, Some(_)) if self.paginated => Exit::Running,
+            (exit, _) => exit,
         };
         let outcome = Outcome {
             exit,

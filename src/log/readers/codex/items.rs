@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::Codex;
+use super::script::UNKNOWN_TEXT;
 use crate::log::json::{self, Fields};
 use crate::log::patch;
 use crate::log::timeline::{Awaiting, Outcome, Timeline};
@@ -132,10 +133,21 @@ impl Codex {
                 .filter(|(id, ran)| ran.trim() == script.trim() && is_open(id));
             same.next_back().map(|(id, _)| id.clone())
         };
+        let by_pattern = || {
+            self.unrecorded
+                .iter()
+                .find(|(id, ran)| {
+                    ran.split_once(UNKNOWN_TEXT)
+                        .is_some_and(|(known, _)| script.starts_with(known))
+                        && is_open(id)
+                })
+                .map(|(id, _)| id.clone())
+        };
         Some(record_id.to_owned())
             .filter(is_open)
             .or_else(by_process)
             .or_else(by_script)
+            .or_else(by_pattern)
     }
 
     pub(super) fn patch_record(

@@ -174,7 +174,14 @@ pub(super) fn of_script(output: &Value) -> Script {
         if let Some(at) = error.find("Exit code: ") {
             blocks.extend(error.get(at..).map(str::to_owned));
         }
-        refusal(&error).or(Some(Exit::NotStarted))
+        let came_first = ["SyntaxError", "apply_patch"]
+            .iter()
+            .any(|cause| error.contains(cause));
+        refusal(&error).or(Some(if came_first {
+            Exit::NotStarted
+        } else {
+            Exit::Unlogged
+        }))
     } else if status.starts_with("Script terminated") {
         Some(Exit::Killed)
     } else {

@@ -8,6 +8,8 @@ use std::collections::HashMap;
 use serde_json::{Map, Value};
 use tree_sitter::{Node, Parser};
 
+/// Stands for a part of a template that is not known. To a shell parser, it is just as unknown.
+pub(super) const UNKNOWN_TEXT: &str = "$UNKNOWN";
 const MAX_SCRIPT_BYTES: usize = 256 << 10;
 const MAX_CALLS: usize = 64;
 const MAX_DEPTH: usize = 12;
@@ -218,8 +220,7 @@ impl<'a> Scope<'a> {
         match part.named_child(0).map(|inner| self.value(inner, depth)) {
             Some(Value::String(text)) => text,
             Some(Value::Number(number)) => number.to_string(),
-            // To a shell parser, a variable is as unknown as this is.
-            _ => "$UNKNOWN".to_owned(),
+            _ => UNKNOWN_TEXT.to_owned(),
         }
     }
 }

@@ -23,7 +23,8 @@ const ADVISED: [(&str, Exit); 5] = [
 ];
 const EXIT_LABELS: [&str; 2] = ["[exit code: ", "[Command finished with exit code "];
 /// Last lines that are the harness's own, with what each says of the end.
-const CLOSING: [(&str, Option<Exit>); 5] = [
+const CLOSING: [(&str, Option<Exit>); 6] = [
+    ("[exit code: null", Some(Exit::Killed)),
     ("[timed out after ", Some(Exit::TimedOut)),
     ("[killed by signal", Some(Exit::Killed)),
     ("[stopped: ", Some(Exit::Killed)),
@@ -32,15 +33,23 @@ const CLOSING: [(&str, Option<Exit>); 5] = [
 ];
 
 pub(super) fn command(text: &str) -> CommandText<'_> {
-    if let Some(rest) = text.strip_prefix("started background job ") {
+    if let Some(job) = started_job(text) {
         return CommandText {
             exit: Exit::Running,
             output: Cow::Borrowed(""),
             cut: true,
-            job: first_word(rest),
+            job: Some(job),
         };
     }
-    let (mut body, spilled) = without_spill_note(text);
+    if text.starts_with("(Omitted ") && !text.contains('\n') {
+        return CommandText {
+            exit: Exit::Unlogged,
+            output: Cow::Borrowed(""),
+            cut: true,
+            job: None,
+        };
+    }
+    let mut body = without_spill_note(text);
     if let Some((before, marker, stated)) = advised_marker(body) {
         let job = marker
             .split_once("background job ")
@@ -70,14 +79,9 @@ pub(super) fn command(text: &str) -> CommandText<'_> {
         }
         body = before;
     }
-    // Success has no marker. That says nothing where the end of the text is missing.
-    let is_unmarked = spilled && !body.contains("[...]");
-    let cut = is_unmarked || body.ends_with("</NOTE>") && body.contains("<response clipped>");
-    let exit = exit.unwrap_or(if is_unmarked {
-        Exit::Unlogged
-    } else {
-        Exit::Exited(0)
-    });
+    let cut = body.ends_with("</NOTE>") && body.contains("<response clipped>");
+    // Success has no marker.
+    let exit = exit.unwrap_or(Exit::Exited(0));
     CommandText {
         exit,
         output: clean(body),
@@ -86,13 +90,13 @@ pub(super) fn command(text: &str) -> CommandText<'_> {
     }
 }
 
-fn without_spill_note(text: &str) -> (&str, bool) {
+fn without_spill_note(text: &str) -> &str {
     let note = text
         .ends_with(')')
         .then(|| text.rsplit_once("\n\n(Omitted "))
         .flatten();
     note.filter(|(_, note)| !note.contains('\n'))
-        .map_or((text, false), |(body, _)| (body, true))
+        .map_or(text, |(body, _)| body)
 }
 
 /// The text before such a marker, the marker's line, and what it says of the end.
@@ -117,7 +121,13 @@ fn advised_marker(text: &str) -> Option<(&str, &str, Exit)> {
         }
         rest = before;
     }
-    None
+    // Older releases mark a persistent shell's timeout only by its opening and by the reset.
+    let (before, last) = text.rsplit_once('\n')?;
+    (text.starts_with("Your command timed out") && last.contains("shell was reset")).then_some((
+        before,
+        last,
+        Exit::TimedOut,
+    ))
 }
 
 fn clean(output: &str) -> Cow<'_, str> {
@@ -192,9 +202,21 @@ pub(super) fn job_output(text: &str) -> (Cow<'_, str>, Exit) {
 /// The job that an injected notice is about, and how it ended.
 pub(super) fn job_notice(text: &str) -> Option<(&str, Exit)> {
     Some((
-        first_word(text.strip_prefix("background job ")?)?,
+        first_word(after_job_word(text.strip_prefix("background ")?)?)?,
         split_status(text)?.1,
     ))
+}
+
+/// The id of the command or one-shot subagent that went to the background.
+pub(super) fn started_job(text: &str) -> Option<&str> {
+    let rest = text.strip_prefix("started background ")?;
+    first_word(after_job_word(rest.trim_start_matches("subagent "))?)
+}
+
+/// The first releases called a job a task.
+fn after_job_word(text: &str) -> Option<&str> {
+    text.strip_prefix("job ")
+        .or_else(|| text.strip_prefix("task "))
 }
 
 pub(super) fn started_subagent(text: &str) -> Option<&str> {

@@ -205,11 +205,16 @@ fn result(id: &str, message: &Value, data: &Value, timeline: &mut Timeline) {
         }
         Some(Awaiting::Poll(job)) if !failed => {
             let (output, exit) = markers::job_output(&text);
-            timeline.settle_job(&job, &Outcome::new(exit, &output));
+            if let Some(started) = timeline.job_call(&job) {
+                timeline.report(&started, &output);
+                timeline.settle(&started, &Outcome::new(exit, &output));
+            }
         }
         Some(Awaiting::Subagent) => {
             if let Some(child) = markers::started_subagent(&text) {
                 return timeline.name_subagent(id, child);
+            } else if let Some(job) = markers::started_job(&text) {
+                return timeline.name_job(id, job);
             }
         }
         _ => {}
