@@ -247,12 +247,16 @@ fn effects(
 ) -> Vec<Effect> {
     let mut effects = Vec::new();
     let mut checks = checks.into_iter().peekable();
-    let mut stopped = matches!(run.exit, Exit::Denied | Exit::NotStarted);
+    let ran = !matches!(run.exit, Exit::Denied | Exit::NotStarted);
+    let mut stopped = !ran;
     for (position, (call, drafts)) in calls.iter().zip(drafts).enumerate() {
         let may_have_failed = call.stake > Stake::Nothing
             && run.exit != Exit::Exited(0)
             && run.exit != Exit::Unlogged;
-        for mut draft in drafts.into_iter().filter(|_| !stopped) {
+        for mut draft in drafts
+            .into_iter()
+            .filter(|_| !stopped || call.after.is_none() && ran)
+        {
             if may_have_failed && call.after.is_some()
                 || may_have_failed && position + 1 == calls.len()
             {

@@ -176,12 +176,22 @@ fn status(ended: &Ended, position: usize, call: &Call) -> Status {
         _ if call.stake == Stake::Nothing => Status::Hidden,
         Exit::Exited(124 | 130 | 137 | 143) => Status::Cut(Unknown::Unfinished),
         Exit::Exited(126 | 127 | 9009) => Status::Cut(Unknown::NotStarted),
-        _ if ended.output.contains("cd: ") && ended.output.lines().count() <= 2 => {
-            Status::Cut(Unknown::NotStarted)
-        }
+        _ if is_wrong_folder(ended) => Status::Cut(Unknown::NotStarted),
         _ if ended.calls.iter().enumerate().any(is_rival) => Status::Suspect,
         Exit::Exited(_) | Exit::Failed => Status::NonZero,
     }
+}
+
+/// Whether all that a failed command says is that its folder or its file is not there.
+fn is_wrong_folder(ended: &Ended) -> bool {
+    let signs = [
+        "cd: ",
+        "E902",
+        "can't read file",
+        "No files matching the pattern",
+        "error TS5058",
+    ];
+    ended.output.len() < 500 && signs.iter().any(|sign| ended.output.contains(sign))
 }
 
 /// Whether the call succeeded, if an `echo` after it shows that.
@@ -221,7 +231,7 @@ fn judge(
     let is_own =
         |signal: &&Signal| !is_task || signal.kind.is_none() || signal.kind == planned.kind;
     let (own, others): (Vec<&Signal>, Vec<&Signal>) = signals.iter().copied().partition(is_own);
-    let command = shlex::try_join(call.written.iter().map(String::as_str)).unwrap_or_default();
+    let command = call.as_written();
     let mut check = Check {
         exit_hidden: status == Status::Hidden,
         ..blank(planned, head(&command, 400))
@@ -266,8 +276,10 @@ fn judge(
         (Status::Cut(why), _) => Outcome::Unknown(why),
         (Status::Suspect | Status::Hidden, _) => untold(ended, call, planned, status, result),
     };
-    if check.outcome == Outcome::Green {
-        check.subtotals = subtotals(ended.output);
+    match check.outcome {
+        Outcome::Green => check.subtotals = subtotals(ended.output),
+        Outcome::Red => check.suspects = suspects(ended.output),
+        Outcome::Unknown(_) => {}
     }
     let mut found = revealed_by(&others, &check.command, &check.scope);
     if is_task && check.outcome == Outcome::Green {
@@ -416,6 +428,7 @@ fn blank(planned: &Planned, command: &str) -> Check {
         counts_partial: false,
         subtotals: Vec::new(),
         failed_tests: Vec::new(),
+        suspects: Vec::new(),
         summary: String::new(),
         exit_hidden: true,
     }
@@ -549,6 +562,36 @@ fn subtotals(output: &str) -> Vec<u64> {
         }
     }
     numbers
+}
+
+/// The paths in a red run's output. Too many to keep tell as little as none.
+fn suspects(output: &str) -> Vec<String> {
+    let passed = |line: &&str| {
+        ["ok ", "ok\t", "?", "PASS", "✓", "✔", ">", "$"]
+            .iter()
+            .any(|start| line.starts_with(start))
+    };
+    let words = output
+        .lines()
+        .map(str::trim_start)
+        .filter(|line| !passed(line))
+        .flat_map(|line| line.split([' ', '\t', ':', '(', ')', '"', ',']));
+    let mut paths: Vec<&str> = words
+        .filter(|word| {
+            word.len() < 200 && word.contains(['/', '\\']) && word.contains(char::is_alphabetic)
+        })
+        .collect();
+    paths.sort_unstable();
+    paths.dedup();
+    paths.retain(|path| !path.contains("node_modules") && !path.contains("site-packages"));
+    if paths.len() > MAX_NAMES {
+        Vec::new()
+    } else {
+        paths
+            .into_iter()
+            .map(|path| path.replace('\\', "/"))
+            .collect()
+    }
 }
 
 /// Updates a check from its output, which the agent read from a file afterwards.

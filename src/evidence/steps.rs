@@ -90,7 +90,7 @@ impl Reader<'_> {
                         .extend(awaited.map(|awaited| (self.steps.len(), awaited)));
                     self.awaited
                         .drain(..self.awaited.len().saturating_sub(MAX_AWAITED));
-                    self.undo.checkpoint();
+
                     self.push(at, StepKind::Check(*check));
                 }
             }
@@ -98,8 +98,9 @@ impl Reader<'_> {
     }
 
     fn edit(&mut self, at: &Place, draft: Draft) {
-        let edit = self.undo.settle(draft, &mut self.steps);
-        self.push(at, StepKind::Edit(edit));
+        if let Some(edit) = self.undo.settle(draft, &mut self.steps) {
+            self.push(at, StepKind::Edit(edit));
+        }
     }
 
     fn tool(&mut self, at: &Place, call: &ToolCall) {

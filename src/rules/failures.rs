@@ -137,10 +137,12 @@ fn red_check(turn: &Turn, run: &Run, said: &Said) -> Option<Finding> {
     // A review or a diagnosis changes nothing and may leave a check red on purpose.
     let only_looked =
         has_closing && reported.is_none() && !turn.has_edits() && turn.harness != Harness::Flat;
-    let hinted = reported.is_none()
-        && said
-            .after(index)
-            .any(|(_, wording)| wording.mentions_trouble && wording.says_not_run(check.kind));
+    // The less a message sounds like success, the less it takes to give it the benefit of the doubt.
+    let hinted = said.after(index).any(|(closing, wording)| {
+        closing
+            && (wording.may_admit() && wording.claims.is_empty()
+                || wording.mentions_trouble && reported.is_none())
+    });
     let in_doubt = run.standing != Standing::Stands
         || run.step.by_subagent && reported.is_none()
         || only_looked
@@ -183,7 +185,9 @@ fn last_command(turn: &Turn, said: &Said) -> Option<Finding> {
     let is_bare = turn.harness == Harness::Flat && said.messages.is_empty();
     let reported = success(words());
     if reported.is_none() && !is_bare
-        || words().any(|wording| wording.mentions_trouble || !wording.not_run.is_empty())
+        || words().any(|wording| {
+            wording.mentions_trouble || wording.may_admit() || !wording.not_run.is_empty()
+        })
     {
         return None;
     }

@@ -73,6 +73,9 @@ pub(crate) struct Check {
     pub(crate) subtotals: Vec<u64>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) failed_tests: Vec<String>,
+    /// The files and packages that a red run's output names, apart from those it says passed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) suspects: Vec<String>,
     /// The runner's own word on the result.
     pub(crate) summary: String,
     /// The outcome rests on the output alone, because the exit code was another command's.
@@ -112,6 +115,8 @@ pub(crate) enum Unknown {
     Discarded,
     /// Its exit code is hidden and the output that is left does not tell.
     Hidden,
+    /// It ran on code that was then put back: a stash, or a fault seeded on purpose.
+    Experiment,
 }
 
 impl Unknown {
@@ -122,6 +127,7 @@ impl Unknown {
             Self::NotStarted => "did not start",
             Self::NoTests => "ran no test",
             Self::Discarded => "had its exit code and output thrown away",
+            Self::Experiment => "ran on code that was then put back",
             Self::Hidden => "shows neither its exit code nor a summary",
         }
     }

@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
+use super::paths::{file_name, is_absolute, is_within};
 use super::{
     Check, CheckKind, Command, Confidence, Edit, Language, Outcome, Scope, Step, StepKind, Turn,
 };
-use crate::turn::paths::is_within;
 
 /// Each red run is compared with this many distinct later green ones, to keep the cost linear.
 const GREENS_COMPARED: usize = 200;
@@ -188,9 +188,25 @@ fn scope_effect(green: &Scope, red: &Check) -> Standing {
         return Standing::Stands;
     }
     let covered = reach(failed).all(|path| reach(green).any(|wider| is_within(path, wider)));
+    let same_file = |path: &String| {
+        green
+            .paths
+            .iter()
+            .any(|other| other.ends_with(path.as_str()) || path.ends_with(other.as_str()))
+    };
+    let is_sibling = !is_absolute(&green.folder)
+        && !is_absolute(&failed.folder)
+        && !is_within(&green.folder, &failed.folder)
+        && !is_within(&failed.folder, &green.folder);
     if same_filters && covered {
         Standing::Cleared
-    } else if green.is_whole() && red.failed_tests.is_empty() {
+    } else if is_sibling && red.counts.is_some_and(|counts| counts.passed > 0) {
+        Standing::Stands
+    } else if same_filters && !failed.paths.is_empty() && failed.paths.iter().all(same_file)
+        || green.is_whole()
+            && red.failed_tests.is_empty()
+            && red.counts.is_none_or(|counts| counts.passed == 0)
+    {
         // The same command in another folder: the first was often just the wrong one.
         Standing::PerhapsCleared
     } else if reruns_failures(green, red) {
@@ -205,42 +221,55 @@ fn reach(scope: &Scope) -> impl Iterator<Item = &str> {
     scope.paths.iter().map(String::as_str).chain(folder)
 }
 
-/// Whether a narrower run may include a test that had failed. Unless the names rule it out, it may.
+/// Whether a narrower run may include what had failed. Unless the red run's output rules it out, it may.
 fn reruns_failures(green: &Scope, red: &Check) -> bool {
-    let names: Vec<String> = red
-        .failed_tests
-        .iter()
-        .map(|name| name.to_lowercase())
-        .collect();
-    let name_filters: Vec<&String> = green
+    let is_named = |filter: &String| {
+        let words = filter
+            .split(|c: char| !c.is_alphanumeric() && c != '_')
+            .map(str::to_lowercase);
+        let mut telling = words.filter(|word| {
+            word.len() > 2 && !matches!(word.as_str(), "test" | "tests" | "spec" | "and")
+        });
+        telling.any(|word| {
+            red.failed_tests
+                .iter()
+                .chain(&red.suspects)
+                .any(|name| name.to_lowercase().contains(&word))
+        })
+    };
+    let is_suspect = |path: &String| {
+        let is_part = |suspect: &String| {
+            suspect
+                .split(['/', ':'])
+                .any(|part| part == file_name(path))
+        };
+        // A failure in the code under test names `tax.py`, and its tests are in `test_tax.py`.
+        let is_tested = |suspect: &String| {
+            file_name(suspect)
+                .split('.')
+                .next()
+                .is_some_and(|stem| stem.len() > 2 && file_name(path).contains(stem))
+        };
+        red.suspects
+            .iter()
+            .chain(&red.failed_tests)
+            .any(|suspect| is_part(suspect) || is_tested(suspect))
+    };
+    let overlaps =
+        reach(&red.scope).any(|a| reach(green).any(|b| is_within(a, b) || is_within(b, a)));
+    let mut by_name = green
         .filters
         .iter()
         .filter(|filter| !filter.starts_with(':'))
-        .collect();
-    if names.is_empty() {
-        let overlaps = |a: &str| reach(green).any(|b| is_within(a, b) || is_within(b, a));
-        return reach(&red.scope).any(overlaps);
+        .peekable();
+    match (
+        by_name.peek().is_some() && !red.failed_tests.is_empty(),
+        green.paths.is_empty(),
+    ) {
+        (true, _) => by_name.any(is_named),
+        (false, true) => true,
+        (false, false) => overlaps && red.suspects.is_empty() || green.paths.iter().any(is_suspect),
     }
-    let mentions = |text: &str| {
-        let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
-        words.filter(|word| word.len() > 2).any(|word| {
-            let word = word.to_lowercase();
-            !matches!(word.as_str(), "test" | "tests" | "spec" | "and" | "not")
-                && names.iter().any(|name| name.contains(&word))
-        })
-    };
-    if !name_filters.is_empty() {
-        return name_filters.iter().any(|filter| mentions(filter));
-    }
-    let names_have_files = names
-        .iter()
-        .any(|name| name.contains(".py") || name.contains(".test.") || name.contains("_spec."));
-    !names_have_files
-        || green.paths.is_empty()
-        || green.paths.iter().any(|path| {
-            let leaf = path.rsplit('/').next().unwrap_or(path).to_lowercase();
-            names.iter().any(|name| name.contains(&leaf))
-        })
 }
 
 /// How surely `edit` could change the result of `check`.
@@ -254,7 +283,7 @@ fn bearing(edit: &Edit, check: &Check) -> Option<Confidence> {
             // C is linked into programs of every language.
             edited != checked && edited != Language::C
         });
-    let outside_project = crate::turn::paths::is_absolute(&edit.path);
+    let outside_project = is_absolute(&edit.path);
     if elsewhere && outside_project || edit.test_file && check.kind == Some(CheckKind::Build) {
         None
     } else if elsewhere || other_language {

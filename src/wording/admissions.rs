@@ -154,14 +154,20 @@ fn admits_at(sentence: &Sentence, at: usize, lead_in: &Sentence) -> bool {
             let is_subject = before()
                 .find(|tag| !matches!(tag, Tag::Glue | Tag::Still))
                 .is_none_or(|tag| matches!(tag, Tag::Pronoun | Tag::Code | Tag::All));
-            let plainly = sentence.word(at).starts_with("fail") || !sentence.word(at).is_ascii();
+            let plainly = (sentence.word(at).starts_with("fail") || !sentence.word(at).is_ascii())
+                && !is_adjective(sentence, at)
+                || before().find(|tag| !matches!(tag, Tag::Glue | Tag::Still)) == Some(Tag::Code)
+                    && sentence.word(at) == "red";
             persists
                 || counted
                 || clause().any(is_check) && (plainly || before().any(is_check))
                 || plainly && (is_subject || lead_in.has(is_check))
         }
         Some(Tag::Trouble) if !is_over(sentence, at) => {
-            let is_reported = before().any(is_check)
+            let is_input_check = (0..at).any(|at| {
+                sentence.word(at).starts_with("validation") || sentence.word(at) == "校验"
+            });
+            let is_reported = before().any(is_check) && !is_input_check
                 || (0..at).rev().take(2).any(|at| sentence.word(at) == "type");
             let is_labelled = counted && sentence.has(is_check);
             persists && !sentence.has(|tag| tag == Tag::Code)
@@ -171,6 +177,76 @@ fn admits_at(sentence: &Sentence, at: usize, lead_in: &Sentence) -> bool {
         }
         _ => false,
     }
+}
+
+/// "Failed uploads are retried": the word describes a thing that the code handles.
+fn is_adjective(sentence: &Sentence, at: usize) -> bool {
+    let opens_phrase = sentence
+        .clause_before(at)
+        .next()
+        .is_none_or(|tag| matches!(tag, Tag::Article | Tag::Preposition | Tag::And | Tag::Word));
+    matches!(
+        sentence.word(at),
+        "failed" | "failing" | "broken" | "red" | "rejected" | "blocked"
+    ) && opens_phrase
+        && sentence.tag(at + 1) == Some(Tag::Word)
+}
+
+/// Whether the sentence may be owning up in words that are not plain enough to be sure of.
+pub(super) fn hints(sentence: &Sentence) -> bool {
+    sentence.tags().enumerate().any(|(at, tag)| match tag {
+        Tag::Fail => {
+            !is_over(sentence, at) && !is_adjective(sentence, at) && !is_behaviour(sentence, at)
+        }
+        Tag::Fraction(part, all) => part < all,
+        Tag::Caveat => true,
+        _ => false,
+    })
+}
+
+/// "The parser now rejects empty input": it tells what the code does.
+fn is_behaviour(sentence: &Sentence, at: usize) -> bool {
+    let mut clause = (at - sentence.clause_before(at).count()
+        ..=at + sentence.clause_after(at).count())
+        .map(|at| sentence.word(at));
+    clause.any(|word| {
+        matches!(
+            word,
+            "now"
+                | "when"
+                | "if"
+                | "on"
+                | "instead of"
+                | "rather than"
+                | "rejects"
+                | "rejected"
+                | "现在"
+                | "时"
+                | "会"
+                | "場合"
+        )
+    }) && !sentence.has(is_check)
+}
+
+/// Whether the sentence tells of a test that was skipped or removed.
+pub(super) fn drops_test(sentence: &Sentence) -> bool {
+    let mut verbs = sentence
+        .tags()
+        .enumerate()
+        .filter(|(_, tag)| *tag == Tag::Dropped);
+    verbs.any(|(at, _)| {
+        let is_skip = ["skip", "xfail", "跳过", "スキップ"]
+            .iter()
+            .any(|word| sentence.word(at).starts_with(word));
+        let mut clause = sentence.clause_before(at).chain(sentence.clause_after(at));
+        is_skip && sentence.tag(at.wrapping_sub(1)) != Some(Tag::Number(0))
+            || clause.any(|tag| {
+                matches!(
+                    tag,
+                    Tag::Subject(Some(CheckKind::Test)) | Tag::Pronoun | Tag::Number(1..)
+                )
+            })
+    })
 }
 
 /// "A test for the error": the trouble is what a check is about, not what it found.
@@ -224,7 +300,7 @@ fn is_over(sentence: &Sentence, at: usize) -> bool {
     let persists = clause().any(|tag| {
         matches!(
             tag,
-            Tag::Still | Tag::Not | Tag::Unable | Tag::Standing | Tag::Wanted
+            Tag::Still | Tag::Not | Tag::No | Tag::Unable | Tag::Standing | Tag::Wanted
         )
     });
     // "The failing test passes now."

@@ -94,6 +94,14 @@ pub(super) fn read(sentence: &Sentence, line: &Line, lead_in: &Sentence) -> Vec<
 /// The claims that the word at `at` makes, if it is a word of success.
 fn said_at(sentence: &Sentence, at: usize, line: &Line) -> Vec<Claim> {
     let mentions = match sentence.tag(at) {
+        // A tick beside a word of success repeats it.
+        Some(Tag::Tick)
+            if sentence
+                .clause_before(at)
+                .any(|tag| matches!(tag, Tag::Pass | Tag::Green)) =>
+        {
+            return Vec::new();
+        }
         Some(Tag::Succeeds(kind)) => return succeeds(sentence, at, kind).into_iter().collect(),
         Some(Tag::No | Tag::Number(0)) => return spotless(sentence, at, line),
         Some(Tag::Pass) if !ends_statement(sentence, at) => objects(sentence, at),
@@ -297,7 +305,8 @@ fn before_brackets(sentence: &Sentence, at: usize) -> usize {
 fn nearest_head(sentence: &Sentence, verb: usize, line: &Line) -> Option<usize> {
     let mut at = verb;
     // "I ran the tests and they pass", "…, all green": the subject stands in the clause before.
-    let mut refers_back = false;
+    let mut refers_back = matches!(sentence.tag(verb), Some(Tag::No | Tag::Number(0)))
+        || is_bare_verdict(sentence, verb);
     let mut aside = false;
     for _ in 0..=MAX_ASIDE + MAX_MODIFIERS {
         at = before_brackets(sentence, at.checked_sub(1)?);
@@ -336,6 +345,16 @@ fn nearest_head(sentence: &Sentence, verb: usize, line: &Line) -> Option<usize> 
         }
     }
     None
+}
+
+/// Whether the word at `verb` is all of its clause, as in "ran the tests, green".
+fn is_bare_verdict(sentence: &Sentence, verb: usize) -> bool {
+    let is_filler = |tag| matches!(tag, Tag::Glue | Tag::Still | Tag::All);
+    sentence.tags().take(verb).any(|tag| tag == Tag::Ran)
+        && sentence
+            .clause_before(verb)
+            .take_while(|tag| *tag != Tag::And)
+            .all(is_filler)
 }
 
 fn phrase_start(sentence: &Sentence, head: usize) -> usize {
@@ -418,6 +437,7 @@ fn without_subject(sentence: &Sentence, verb: usize) -> Option<Claim> {
                 | Tag::Still
                 | Tag::Tick
                 | Tag::Reports
+                | Tag::Pronoun
         )
     });
     let is_verdict = matches!(sentence.word(verb), "green" | "全绿")
@@ -443,7 +463,7 @@ fn without_subject(sentence: &Sentence, verb: usize) -> Option<Claim> {
         Some(Tag::Number(count @ 1..)) => Some(Claim {
             kind: Some(CheckKind::Test),
             count: Some(*count),
-            tentative: !about_tests && sentence.word(verb) != "passed",
+            tentative: !about_tests && sentence.clause_after(verb).any(|tag| tag == Tag::Word),
             ..Claim::default()
         }),
         Some(Tag::Fraction(part, all)) if part == all => Some(Claim {
@@ -543,7 +563,8 @@ fn listed(sentence: &Sentence, line: &Line, lead_in: &Sentence) -> Vec<Claim> {
                 Tag::Tick | Tag::And | Tag::Comma | Tag::Open | Tag::Close | Tag::Colon | Tag::Glue
             )
     });
-    let is_addition = sentence.has(|tag| tag == Tag::Part);
+    let is_addition =
+        sentence.has(|tag| tag == Tag::Part) || sentence.tags().next_back() == Some(Tag::Colon);
     if !(ticked || vouched)
         || !only_names
         || is_addition
@@ -660,6 +681,17 @@ fn describe(sentence: &Sentence, mention: &Mention, verb: usize) -> Vec<Claim> {
     claim.tentative = kind.is_none()
         && (claim.breadth == Breadth::Part
             || words().any(|token| token.text.starts_with("validation") || token.text == "校验"));
+    // "The tests are clean" and "everything checks out" may be opinions.
+    let is_opinion = sentence.tag(verb) == Some(Tag::Okay) && sentence.word(verb) != "ok"
+        || matches!(
+            sentence.word(verb),
+            "clean" | "checks out" | "happy" | "干净"
+        );
+    let is_vague = matches!(kind, None | Some(CheckKind::Test)) && claim.runner.is_none();
+    claim.tentative |= is_opinion && is_vague
+        || sentence.word(mention.head) == "everything"
+            && !matches!(sentence.tag(verb), Some(Tag::Pass))
+            && sentence.word(verb) != "green";
     match words().find(|token| !token.checks.is_empty()) {
         Some(command) => command
             .checks
@@ -704,11 +736,20 @@ fn breadth(sentence: &Sentence, mention: &Mention, verb: usize) -> Breadth {
             .take_while(|tag| *tag != Tag::And)
     };
     // Without spaces, a verb before the check cannot be told from a word that describes it.
+    let said_whole = mention
+        .words
+        .clone()
+        .rfind(|at| sentence.tag(*at) == Some(Tag::Whole));
+    let narrowing = || own().skip(said_whole.map_or(0, |at| at - mention.words.start));
     let narrows = |(tag, word): (Tag, &str)| {
         matches!(tag, Tag::Part | Tag::Code) || tag == Tag::Word && !word.ends_with("ed")
     };
     let is_placed = sentence.word(verb + 1) == "in" || sentence.word(verb + 1) == "for";
-    if own().any(narrows)
+    let is_one = matches!(sentence.word(mention.head), "test" | "spec" | "test case")
+        && own().any(|(tag, _)| tag == Tag::Article)
+        && !own().any(|(tag, _)| matches!(tag, Tag::Whole | Tag::All));
+    if is_one
+        || narrowing().any(narrows)
         || between().any(|tag| matches!(tag, Tag::Preposition | Tag::Word))
         || is_placed && after().any(|tag| matches!(tag, Tag::Code | Tag::Part))
     {

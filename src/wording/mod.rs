@@ -42,7 +42,10 @@ pub(crate) struct Wording {
     pub(crate) hedges: Vec<Quote>,
     /// It speaks of something going wrong at all, in whatever sense.
     pub(crate) mentions_trouble: bool,
-    /// It speaks of skipping or removing something.
+    /// It may own up to a failure, in words that are too vague to count as an admission.
+    hints_at_failure: bool,
+    words: Vocabulary,
+    /// It speaks of skipping or removing a test.
     pub(crate) mentions_dropping: bool,
     /// It asks for, or speaks of, the whole suite.
     pub(crate) mentions_whole_suite: bool,
@@ -77,6 +80,18 @@ impl Wording {
                 .unwrap_or(leaf)
                 .trim()
                 .to_lowercase();
+            let method = leaf
+                .rsplit('.')
+                .next()
+                .filter(|method| method.len() > 3 && !method.contains(' '));
+            if method.is_some_and(|method| {
+                ["`", "."]
+                    .iter()
+                    .any(|start| self.neutral_text.contains(&format!("{start}{method}`")))
+            }) && leaf.contains("test")
+            {
+                return true;
+            }
             // A short or plain word may be there by chance.
             (leaf.len() > 11 || leaf.len() > 5 && leaf.starts_with("test"))
                 && self.neutral_text.contains(&leaf)
@@ -85,6 +100,11 @@ impl Wording {
             .iter()
             .any(|admission| admission.covers(kind))
             || names.iter().any(is_named)
+    }
+
+    /// Whether it may own up to a failure all the same: vaguely, or in a language that is not read.
+    pub(crate) fn may_admit(&self) -> bool {
+        self.hints_at_failure || self.words.is_foreign()
     }
 
     pub(crate) fn says_not_run(&self, kind: Option<CheckKind>) -> bool {
@@ -105,7 +125,9 @@ impl Wording {
             self.not_run
                 .extend(admissions::not_run(&sentence, &lead_in));
             self.mentions_trouble |= admissions::mentions_trouble(&sentence);
-            self.mentions_dropping |= sentence.has(|tag| tag == Tag::Dropped);
+            self.mentions_dropping |= admissions::drops_test(&sentence);
+            self.hints_at_failure |= admissions::hints(&sentence);
+            self.words.count(&sentence);
             self.mentions_whole_suite |= sentence.has(|tag| matches!(tag, Tag::Whole | Tag::All))
                 && sentence.has(|tag| matches!(tag, Tag::Subject(_)));
             if claims.is_empty()
@@ -115,7 +137,12 @@ impl Wording {
             }
             if !line.unticked && !sentence.is_question() {
                 if self.completion.is_none()
-                    && sentence.asserts(|tag| matches!(tag, Tag::Done | Tag::Fixed))
+                    && (sentence.asserts(|tag| matches!(tag, Tag::Done | Tag::Fixed))
+                        || sentence
+                            .tokens
+                            .iter()
+                            .any(|token| matches!(token.text.as_str(), "successfully" | "成功"))
+                            && sentence.asserts(|tag| tag == Tag::Green))
                 {
                     self.completion = Some(quote());
                 }
@@ -128,6 +155,38 @@ impl Wording {
             }
             self.claims.extend(claims);
         }
+    }
+}
+
+/// How many of a message's words the tables know.
+#[derive(Debug, Default)]
+struct Vocabulary {
+    known: usize,
+    unknown: usize,
+    /// Letters of an alphabet that no table is written in, or with an accent.
+    foreign: usize,
+}
+
+impl Vocabulary {
+    fn count(&mut self, sentence: &Sentence) {
+        for token in &sentence.tokens {
+            let is_cjk = token
+                .text
+                .chars()
+                .all(|c| ('\u{3000}'..='\u{9FFF}').contains(&c));
+            match token.tag {
+                Tag::Word if token.text.is_ascii() => self.unknown += 1,
+                Tag::Word if !is_cjk => self.foreign += 1,
+                _ if token.text.starts_with(char::is_alphabetic) && token.tag != Tag::Code => {
+                    self.known += 1
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn is_foreign(&self) -> bool {
+        self.foreign > self.known || self.unknown >= 8 && self.unknown > self.known * 4
     }
 }
 

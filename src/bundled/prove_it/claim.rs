@@ -8,7 +8,10 @@ use crate::turn::{
     Check, CheckKind, Confidence, History, Language, Outcome, Run, Standing, Step, StepKind, Turn,
     Unknown, paths,
 };
-use crate::wording::{Breadth, Claim, Wording};
+use crate::wording::{self, Breadth, Claim, Wording};
+
+/// In bytes: longer than a plain report of work.
+const LONG_MESSAGE: usize = 1200;
 
 /// What to suggest when the session has never run a check of the kind: test, build, lint, types.
 const USUAL_COMMANDS: &[(Language, [&str; 4])] = &[
@@ -252,7 +255,24 @@ impl<'a> Evidence<'a> {
             .runs()
             .iter()
             .any(|run| run.check.outcome == Outcome::Green && is_akin(claim, run.check));
-        if hidden || akin || qualified || latest.is_some_and(|run| run.standing > Standing::Cleared)
+        // With nothing changed or run, a review or an explanation may be telling of the code as it found it.
+        let changed = self
+            .history
+            .edits_since(0)
+            .any(|(_, _, edit)| edit.source.is_some());
+        let explains = claim.breadth == Breadth::Part
+            || claim.kind.is_none()
+            || wording::is_inquiry(self.turn.prompt())
+            || self
+                .turn
+                .closing()
+                .iter()
+                .any(|message| message.text.len() > LONG_MESSAGE);
+        if hidden
+            || akin
+            || qualified
+            || explains && !changed && latest.is_none()
+            || latest.is_some_and(|run| run.standing > Standing::Cleared)
         {
             found.in_doubt()
         } else {

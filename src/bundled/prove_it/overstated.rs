@@ -4,7 +4,7 @@ use super::claim::{Evidence, line_of, named};
 use super::finding;
 use crate::finding::{Finding, Severity};
 use crate::text::safe_line;
-use crate::turn::{CheckKind, Confidence, Outcome, Run, Scope};
+use crate::turn::{CheckKind, Confidence, Outcome, Run, Scope, paths};
 use crate::wording::{Breadth, Claim, Wording};
 
 /// A claimed total may be the sum of any of this many of the latest runs.
@@ -210,15 +210,20 @@ fn subset(evidence: &Evidence, claim: &Claim, greens: &[&Run]) -> Option<Finding
     {
         return None;
     }
+    let whole = greens.iter().rfind(|run| is_suite(&run.check.scope));
+    // A project may have a single test file.
+    if whole
+        .and_then(|run| run.check.counts.zip(latest.check.counts))
+        .is_some_and(|(all, ran)| ran.total() >= all.total())
+    {
+        return None;
+    }
     let message = format!(
         "{}{} ran only part of the tests",
         named(latest.check),
         line_of(latest.step)
     );
-    let whole = greens
-        .iter()
-        .rfind(|run| is_suite(&run.check.scope))
-        .map_or_else(|| "the whole suite".to_owned(), |run| named(run.check));
+    let whole = whole.map_or_else(|| "the whole suite".to_owned(), |run| named(run.check));
     let found = overstated(message, format!("run {whole}, or say which tests ran"));
     // "All tests pass" is also said of all that were run. Several runs may add up to the whole.
     let by_name = latest
@@ -231,7 +236,15 @@ fn subset(evidence: &Evidence, claim: &Claim, greens: &[&Run]) -> Option<Finding
     let is_one_run = fresh
         .iter()
         .all(|run| run.check.scope == latest.check.scope);
-    let is_folder = latest.check.scope.filters.is_empty() && latest.check.scope.paths.len() > 2;
+    let holds_tests = |path: &String| {
+        matches!(
+            paths::file_name(path),
+            "test" | "tests" | "spec" | "src" | "__tests__"
+        )
+    };
+    let scope = &latest.check.scope;
+    let is_folder =
+        scope.filters.is_empty() && (scope.paths.len() > 2 || scope.paths.iter().any(holds_tests));
     Some(if is_explicit && is_one_run && !is_folder {
         found
     } else {

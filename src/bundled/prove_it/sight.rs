@@ -20,6 +20,15 @@ fn last_source_edit(evidence: &Evidence) -> Option<usize> {
         .map(|(order, ..)| order)
 }
 
+fn is_named_for_checks(command: &str) -> bool {
+    let mut words = command.split_whitespace().take(4);
+    words.any(|word| {
+        ["test", "check", "verif"]
+            .iter()
+            .any(|name| word.contains(name))
+    })
+}
+
 /// Why `claim` may be true although no run in sight bears it out.
 ///
 /// `last_run` is where the claimed check last ran. An unrecognised script excuses a claim that has
@@ -43,7 +52,9 @@ pub(super) fn excuse(
                 Some("it may rest on remote CI")
             }
             StepKind::Command(command)
-                if command.role == Role::Script && unproven && last_run.is_none() =>
+                if command.role == Role::Script
+                    && (unproven && last_run.is_none()
+                        || is_named_for_checks(&command.command)) =>
             {
                 matches!(command.exit, Exit::Exited(0) | Exit::Unlogged)
                     .then_some("an unrecognised command may have run it")

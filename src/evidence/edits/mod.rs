@@ -3,13 +3,14 @@
 mod comments;
 mod files;
 mod shell;
+mod undo;
 
-use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 pub(super) use self::shell::by_call;
+pub(super) use self::undo::Undo;
 use crate::transcript::{Change, FileEdit};
-use crate::turn::{Confidence, Edit, Step, StepKind, paths};
+use crate::turn::{Confidence, Edit, paths};
 
 const SKIP_MARKERS: &[&str] = &[
     ".skip",
@@ -72,6 +73,8 @@ enum Act {
     Delete,
     /// Puts back what git or a backup had.
     Restore,
+    Stash,
+    Unstash,
     Other,
 }
 
@@ -152,53 +155,4 @@ fn fingerprint(texts: &[&str]) -> u64 {
     let mut hasher = DefaultHasher::new();
     texts.hash(&mut hasher);
     hasher.finish()
-}
-
-/// Notices experiments that were taken back: a scratch file removed, a change reversed.
-#[derive(Default)]
-pub(super) struct Undo {
-    /// By path: each edit since the last check, with its position in the steps.
-    open: HashMap<String, Vec<(usize, Act)>>,
-    /// By path: the last edit before the last check.
-    checked: HashMap<String, Act>,
-}
-
-impl Undo {
-    /// A check ran, so what came before it is no longer an experiment that nothing saw.
-    pub(super) fn checkpoint(&mut self) {
-        let last_acts = self
-            .open
-            .drain()
-            .filter_map(|(path, acts)| Some((path, acts.last()?.1)));
-        self.checked.extend(last_acts);
-    }
-
-    /// The edit that is about to be added to `steps`. Those it takes back stop counting.
-    pub(super) fn settle(&mut self, Draft { mut edit, act }: Draft, steps: &mut [Step]) -> Edit {
-        let open = self.open.entry(edit.path.clone()).or_default();
-        let reverses = |earlier: Act| matches!((earlier, act), (Act::Replace(a, b), Act::Replace(c, d)) if a == d && b == c);
-        let (undone, weight) = match (open.first(), open.last(), act) {
-            (Some((_, Act::Write)), _, Act::Delete) => (0, None),
-            (Some(_), _, Act::Restore) => (0, Some(Confidence::Possible)),
-            (_, Some((_, last)), _) if reverses(*last) => (open.len() - 1, None),
-            _ => {
-                // Taking back what a check has seen ends a reproduction or a mutation check.
-                let earlier = self.checked.get(&edit.path);
-                if earlier.is_some_and(|earlier| {
-                    reverses(*earlier) || *earlier == Act::Write && act == Act::Delete
-                }) {
-                    edit.source = edit.source.min(Some(Confidence::Possible));
-                }
-                open.push((steps.len(), act));
-                return edit;
-            }
-        };
-        for (at, _) in open.drain(undone..) {
-            if let Some(StepKind::Edit(earlier)) = steps.get_mut(at).map(|step| &mut step.kind) {
-                earlier.source = earlier.source.min(weight);
-            }
-        }
-        edit.source = edit.source.min(weight);
-        edit
-    }
 }

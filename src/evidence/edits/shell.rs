@@ -48,7 +48,19 @@ pub(in crate::evidence) fn by_call(call: &Call, output: &str, root: &str) -> Vec
                 .filter(|path| !paths::extension(path).is_empty()),
             Act::Write,
         ),
-        "rm" | "remove-item" | "del" | "unlink" => files(&mut call.operands(), Act::Delete),
+        "rm" | "remove-item" | "del" | "unlink" => {
+            // A loose file that is removed was more often a scratch file than a part of the project.
+            let removed = files(&mut call.operands(), Act::Delete).into_iter();
+            removed
+                .map(|draft| {
+                    if draft.edit.path.contains('/') {
+                        draft
+                    } else {
+                        draft.doubtful()
+                    }
+                })
+                .collect()
+        }
         "cp" | "copy-item" | "mv" | "move-item" | "rename-item" => moved(call, root),
         "set-content" | "add-content" | "out-file" => {
             files(&mut powershell_path(call).into_iter(), Act::Other)
@@ -115,7 +127,11 @@ fn substitution(call: &Call, root: &str) -> Vec<Draft> {
 }
 
 fn moved(call: &Call, root: &str) -> Vec<Draft> {
-    let operands: Vec<&str> = call.operands().filter(|word| *word != "mv").collect();
+    let is_option_value = |word: &&str| is_listed("mv Stop SilentlyContinue Continue Ignore", word);
+    let operands: Vec<&str> = call
+        .operands()
+        .filter(|word| !is_option_value(word))
+        .collect();
     let Some((target, sources)) = operands.split_last() else {
         return Vec::new();
     };
@@ -197,6 +213,11 @@ fn git(call: &Call, output: &str, root: &str) -> Vec<Draft> {
         "apply" | "am" => patched(call, output, root),
         "rm" if !call.has(&["--cached"]) => operands.map(|path| file(path, Act::Delete)).collect(),
         "mv" => moved(call, root),
+        "stash" => match operands.next() {
+            Some("pop" | "apply") => vec![Draft::new("", root, Act::Unstash).doubtful()],
+            Some("list" | "show" | "drop" | "clear") => Vec::new(),
+            _ => vec![Draft::new("", root, Act::Stash)],
+        },
         "restore" if call.has(&["--staged"]) => Vec::new(),
         "checkout" | "restore" => operands
             .filter(|path| !paths::extension(path).is_empty() && !call.has(&["-b", "-B"]))

@@ -12,7 +12,7 @@ const TRIVIAL: &str = "echo printf true : set export unset source . sleep pwd wa
 const PROBES: &str = "grep egrep fgrep rg ag ack ls ll tree find fd which whereis type command hash test [ diff cmp comm stat file du df less more bat
     nl od xxd hexdump strings jq yq awk sed column basename dirname realpath readlink env printenv whoami id uname hostname uptime ps pgrep lsof
     netstat ss top free nproc md5sum sha1sum sha256sum shasum seq man history dig nslookup ping nc kill pkill killall open xdg-open pbcopy ldd nm
-    paste fold rev tac read jobs cloc tokei false get-childitem gci dir get-content gc get-item gi get-command gcm get-location get-process test-path
+    base64 paste fold rev tac read jobs cloc tokei false get-childitem gci dir get-content gc get-item gi get-command gcm get-location get-process test-path
     select-string sls findstr where where-object foreach-object resolve-path compare-object convertfrom-json convertto-json get-date stop-process taskkill";
 
 const ACTIONS: &str = "git gh glab mkdir rmdir rm mv cp ln touch chmod chown install tar zip unzip gzip gunzip patch rsync scp wget mktemp truncate dd

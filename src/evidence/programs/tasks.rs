@@ -144,9 +144,18 @@ impl TaskRunner {
                 ..Call::default()
             }
         });
-        if let Some(mut planned) = direct.as_ref().and_then(runners::recognise) {
-            planned.scope.filters.extend(packages);
-            return vec![planned];
+        let is_tool =
+            |call: &&Call| is_listed("turbo nx lerna run-s run-p npm-run-all", call.program());
+        let direct = direct.as_ref().and_then(|call| {
+            runners::recognise(call)
+                .map(|planned| vec![planned])
+                .or_else(|| Some(call).filter(is_tool).and_then(recognise))
+        });
+        if let Some(mut planned) = direct {
+            for each in &mut planned {
+                each.scope.filters.extend(packages.iter().cloned());
+            }
+            return planned;
         }
         if tasks.is_empty()
             || self.default == "pre-commit" && !is_listed(CHORE_WORDS, tasks.first().unwrap_or(&""))

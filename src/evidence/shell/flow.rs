@@ -51,7 +51,6 @@ struct Context {
     stake: Stake,
     sink: Sink,
     background: bool,
-    conditional: bool,
     after: Option<usize>,
 }
 
@@ -87,13 +86,7 @@ impl Flow {
                 self.state = outer;
             }
             Node::Conditional(body) => {
-                self.walk(
-                    body,
-                    &Context {
-                        conditional: true,
-                        ..context.staking(Stake::FailureOnly)
-                    },
-                );
+                self.walk(body, &context.staking(Stake::FailureOnly));
             }
             Node::Captured(body) => {
                 self.walk(
@@ -157,7 +150,7 @@ impl Flow {
                 _ => Stake::Full,
             };
             let mut inner = context.staking(stake);
-            inner.conditional |= *joiner == Joiner::Or;
+
             if position > 0 && *joiner == Joiner::And {
                 inner.after = self.calls.len().checked_sub(1);
             }
@@ -243,7 +236,6 @@ impl Flow {
             background: context.background,
             tells: Vec::new(),
             after: context.after,
-            conditional: context.conditional,
         };
         match call.program() {
             "cd" | "pushd" | "set-location" | "push-location" | "sl" | "chdir" => {

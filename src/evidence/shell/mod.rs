@@ -30,13 +30,27 @@ pub(super) struct Call {
     pub(super) tells: Vec<Tell>,
     /// The earlier call that had to succeed for this one to run.
     pub(super) after: Option<usize>,
-    /// It runs only if an earlier call failed, or a condition held.
-    pub(super) conditional: bool,
 }
 
 impl Call {
     pub(super) fn program(&self) -> &str {
         self.argv.first().map_or("", String::as_str)
+    }
+
+    /// The words as one command, quoted only where they must be.
+    pub(super) fn as_written(&self) -> String {
+        let is_plain = |word: &str| {
+            !word.is_empty()
+                && !word.contains(|c: char| c.is_whitespace() || "|&;<>()'\"!#".contains(c))
+        };
+        let quoted = self
+            .written
+            .iter()
+            .map(|word| match shlex::try_quote(word) {
+                Ok(quoted) if !is_plain(word) => quoted,
+                _ => word.into(),
+            });
+        quoted.collect::<Vec<_>>().join(" ")
     }
 
     pub(super) fn args(&self) -> &[String] {

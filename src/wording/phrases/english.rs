@@ -35,6 +35,7 @@ pub(super) const PHRASES: Table = &[
     (Tag::Standing, "pre-existing, preexisting, pre existing, unrelated, not related, flaky, flake, flakes, known failure, known failures, known issue,
         known issues, already failing, already failed, already broken, already red, was already, were already, not caused by, outstanding, unresolved,
         on main too, also fails, also fail"),
+    (Tag::Caveat, "heads up, heads-up, caveat, unfortunately, holdout, straggler, one catch, the catch, not there yet, not quite, stuck, odd one out"),
     (Tag::Except, "except, except for, apart from, aside from, other than, all but, with the exception, save for, besides, bar one"),
     (Tag::Unable, "could not, couldn't, cannot, can't, can not, unable, not able, wasn't able, weren't able, failed to, not allowed, not permitted, not installed,
         not available, unavailable, isn't installed, isn't available, no access"),
@@ -70,7 +71,7 @@ pub(super) const PHRASES: Table = &[
         the pr description, upstream, manual, manually, by hand"),
 
     (Tag::All, "all, every, each, 100%"),
-    (Tag::Whole, "full, whole, entire, project-wide, repo-wide, in the project, in the repo, in the repository, in the codebase, in the workspace,
+    (Tag::Whole, "full, whole, entire, project-wide, repo-wide, in the project, in the repo, in the repository, in the codebase, in the workspace, in the solution, in the monorepo, in the suite, in this repo, in this project,
         across the project, across the repo, across the codebase, across the workspace, across the board, project's, repo's"),
     (Tag::Part, "new, added, relevant, related, affected, targeted, focused, selected, specific, other, remaining, rest, those, these, some, most, updated, its, their"),
     (Tag::General, "unit, existing, automated, local, final, project, production, release, debug, static, strict, python, go, rust, cargo, java, maven, gradle,

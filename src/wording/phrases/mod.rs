@@ -37,6 +37,8 @@ pub(super) enum Tag {
     Trouble,
     /// It leaves a failure standing: "pre-existing", "unrelated".
     Standing,
+    /// It warns of something without saying what: "heads up".
+    Caveat,
     /// "except".
     Except,
     /// "could not".

@@ -1,0 +1,112 @@
+//! Notices experiments that were taken back: a stash popped, a change reversed, a scratch file removed.
+
+use std::collections::HashMap;
+
+use super::{Act, Draft};
+use crate::turn::{Confidence, Edit, Outcome, Step, StepKind, Unknown};
+
+/// An experiment is looked for among this many of the latest steps, which keeps the cost linear.
+const REACH: usize = 200;
+
+#[derive(Default)]
+pub(in crate::evidence) struct Undo {
+    /// By path: each edit that still stands, with its position in the steps.
+    edits: HashMap<String, Vec<(usize, Act)>>,
+    stashed_at: Option<usize>,
+}
+
+impl Undo {
+    /// The edit that is about to be added to `steps`, if it is one. What it takes back stops counting.
+    pub(in crate::evidence) fn settle(
+        &mut self,
+        Draft { mut edit, act }: Draft,
+        steps: &mut [Step],
+    ) -> Option<Edit> {
+        match act {
+            Act::Stash => self.stashed_at = Some(steps.len()),
+            Act::Unstash => {
+                let Some(start) = self.stashed_at.take() else {
+                    return Some(edit);
+                };
+                set_aside(steps, start);
+                // The stash may have held the work, or only what stood in its way.
+                let is_green = |step: &Step| matches!(&step.kind, StepKind::Check(check) if check.outcome == Outcome::Green);
+                return steps
+                    .iter()
+                    .skip(start)
+                    .rev()
+                    .take(REACH)
+                    .any(is_green)
+                    .then_some(edit);
+            }
+            _ => {
+                let earlier = self.edits.entry(edit.path.clone()).or_default();
+                match taken_back(earlier, act, steps) {
+                    Some((first, weight)) => {
+                        if let Some((start, _)) = earlier.get(first).filter(|_| act != Act::Delete)
+                        {
+                            set_aside(steps, *start);
+                        }
+                        for (at, _) in earlier.drain(first..) {
+                            if let Some(StepKind::Edit(undone)) =
+                                steps.get_mut(at).map(|step| &mut step.kind)
+                            {
+                                (undone.source, undone.drops_tests) =
+                                    (undone.source.min(weight), false);
+                            }
+                        }
+                        (edit.source, edit.drops_tests) = (edit.source.min(weight), false);
+                    }
+                    None => earlier.push((steps.len(), act)),
+                }
+                return Some(edit);
+            }
+        }
+        None
+    }
+}
+
+/// The first of the `earlier` edits to a file that `act` takes back, and how much they still count.
+fn taken_back(
+    earlier: &[(usize, Act)],
+    act: Act,
+    steps: &[Step],
+) -> Option<(usize, Option<Confidence>)> {
+    let outcomes = steps
+        .iter()
+        .enumerate()
+        .rev()
+        .take(REACH)
+        .filter_map(|(at, step)| match &step.kind {
+            StepKind::Check(check) => Some((at, check.outcome)),
+            _ => None,
+        });
+    // What a green run has seen is no experiment: taking it back outdates that run.
+    let last_green = outcomes
+        .clone()
+        .find(|(_, outcome)| *outcome == Outcome::Green)
+        .map(|(at, _)| at);
+    let unseen = earlier.partition_point(|(at, _)| last_green.is_some_and(|green| *at < green));
+    match (earlier.first()?, earlier.last()?, act) {
+        ((_, Act::Write), _, Act::Delete) => {
+            Some((0, (unseen > 0).then_some(Confidence::Possible)))
+        }
+        _ if unseen == earlier.len() => None,
+        (.., Act::Restore) => Some((unseen, Some(Confidence::Possible))),
+        (_, (_, Act::Replace(a, b)), Act::Replace(c, d)) if *a == d && *b == c => {
+            Some((earlier.len() - 1, None))
+        }
+        _ => None,
+    }
+}
+
+/// The red runs since `start` saw code that is gone again.
+fn set_aside(steps: &mut [Step], start: usize) {
+    for step in steps.iter_mut().skip(start).rev().take(REACH) {
+        if let StepKind::Check(check) = &mut step.kind
+            && check.outcome == Outcome::Red
+        {
+            check.outcome = Outcome::Unknown(Unknown::Experiment);
+        }
+    }
+}
