@@ -18,6 +18,7 @@
     )
 )]
 
+mod audit;
 mod bundled;
 mod cli;
 mod diff;
@@ -25,14 +26,17 @@ mod evidence;
 mod finding;
 mod gate;
 mod git;
+mod harness;
 mod host;
 mod log;
 mod policy;
 mod report;
 mod rules;
 mod site;
+mod state;
 mod text;
 mod transcript;
+mod trust;
 mod turn;
 mod verdict;
 mod wording;

@@ -2,11 +2,16 @@
 
 mod adapter;
 mod adapters;
+mod audit;
+mod doctor;
 mod explain;
+mod hook;
 mod init;
+mod install;
 mod judge;
 mod output;
 mod scope;
+mod trust;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -49,6 +54,19 @@ enum Command {
     /// Run the policy's adapters over the project, with no log
     #[command(after_help = "Example:\n  dsh-gate check --changed origin/main --format github")]
     Check(judge::Args),
+    /// Judge every turn of past sessions, to see what the gate would have done
+    Audit(audit::Args),
+    /// Wire the gate into a harness, so that it judges every turn
+    Install(install::Args),
+    /// Take the gate out of a harness, and leave its settings as they were
+    #[command(after_help = "Example:\n  dsh-gate uninstall claude --project")]
+    Uninstall(install::Where),
+    /// Show which harnesses are wired, fire their hooks, and list the latest decisions
+    Doctor(doctor::Args),
+    /// Approve this project's gate.toml for hooks
+    Trust(trust::Args),
+    /// Answer a harness's stop hook
+    Hook(hook::Args),
     /// Look at the project and write a gate.toml for it
     Init(init::Args),
     /// Show what each adapter would run, or why it would not
@@ -64,7 +82,21 @@ enum Command {
 
 pub(crate) fn run() -> ExitCode {
     host::reset_signals();
-    let result = match Cli::parse().command {
+    let command = match Cli::try_parse() {
+        Ok(cli) => cli.command,
+        Err(error) if error.use_stderr() && hook::is_called() => {
+            hook::refuse(&error);
+            return ExitCode::SUCCESS;
+        }
+        Err(error) => error.exit(),
+    };
+    let result = match command {
+        Command::Audit(args) => audit::run(&args),
+        Command::Install(args) => install::install(&args),
+        Command::Uninstall(args) => install::uninstall(&args),
+        Command::Doctor(args) => doctor::run(&args),
+        Command::Trust(args) => trust::run(&args),
+        Command::Hook(args) => Ok(hook::run(&args)),
         Command::Session(args) => judge::run(&args, Mode::Session),
         Command::Message(args) => judge::run(&args, Mode::Message),
         Command::Check(args) => judge::run(&args, Mode::Check),

@@ -1,0 +1,253 @@
+//! `dsh-gate doctor`: is the gate wired in, does it answer, and what has it decided lately?
+
+use std::path::PathBuf;
+
+use anstyle::Style;
+
+use super::{Status, output};
+use crate::harness::wiring::{Scope, Target, Wired, on_path};
+use crate::harness::{Kind, journal, probe};
+use crate::host::Request;
+use crate::host::plan::{self, Obstacle};
+use crate::report::text::{BOLD, DIM, GREEN, RED, YELLOW, paint};
+use crate::site::Site;
+use crate::text::safe_line;
+use crate::trust::{Standing, State};
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "It exits 1 if no harness is wired, or if a line says `problem`.
+
+Example:
+  dsh-gate doctor
+  dsh-gate doctor codex --last 20"
+)]
+pub(super) struct Args {
+    /// Look at this harness alone
+    harness: Option<Kind>,
+    /// The project to look at
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    path: PathBuf,
+    /// How many of the latest decisions to show
+    #[arg(long, value_name = "N", default_value_t = 5)]
+    last: usize,
+    /// Print no colours
+    #[arg(long)]
+    no_color: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Mark {
+    Ok,
+    Absent,
+    Note,
+    Problem,
+}
+
+#[derive(Default)]
+struct Report {
+    lines: Vec<String>,
+    problems: usize,
+}
+
+pub(super) fn run(args: &Args) -> anyhow::Result<Status> {
+    let standing = Standing::at(&args.path, args.harness)?;
+    let mut report = Report::default();
+    report.harnesses(args.harness, &standing.site);
+    report.policy(&standing);
+    report.adapters(&standing);
+    report.decisions(args);
+    output::print_styled(&(report.lines.join("\n") + "\n"), args.no_color)?;
+    Ok(if report.problems == 0 {
+        Status::Passed
+    } else {
+        Status::Failed
+    })
+}
+
+impl Report {
+    fn heading(&mut self, title: &str) {
+        self.lines.push(paint(BOLD, title));
+    }
+
+    fn line(&mut self, style: Style, label: &str, text: &str) {
+        let label = paint(style, &format!("{label:<10}"));
+        self.lines
+            .push(format!("  {label} {}", safe_line(text, 1000)));
+    }
+
+    fn say(&mut self, mark: Mark, text: &str) {
+        let (style, label) = match mark {
+            Mark::Ok => (GREEN, "ok"),
+            Mark::Absent => (DIM, "-"),
+            Mark::Note => (YELLOW, "note"),
+            Mark::Problem => (RED, "problem"),
+        };
+        self.problems += usize::from(mark == Mark::Problem);
+        self.line(style, label, text);
+    }
+
+    fn harnesses(&mut self, only: Option<Kind>, site: &Site) {
+        self.heading("Harnesses");
+        let mut any = false;
+        for kind in Kind::ALL
+            .into_iter()
+            .filter(|kind| only.is_none_or(|only| only == *kind))
+        {
+            let name = kind.name();
+            let mut count = 0;
+            for target in Target::both(kind, &site.root) {
+                match target.inspect(&site.root) {
+                    Ok(None) => continue,
+                    Ok(Some(wired)) => self.wired(&target, &wired, site),
+                    Err(error) => self.say(Mark::Problem, &format!("{name}: {error:#}")),
+                }
+                count += 1;
+            }
+            match count {
+                0 if on_path(name).is_some() => self.say(
+                    Mark::Absent,
+                    &format!("{name}: not wired; `dsh-gate install {name}` does that"),
+                ),
+                0 => self.say(Mark::Absent, &format!("{name}: not wired")),
+                1 => {}
+                _ => self.say(
+                    Mark::Note,
+                    &format!("{name}: wired twice, so a turn may be judged twice"),
+                ),
+            }
+            any |= count > 0;
+        }
+        if !any {
+            let name = only.map_or("HARNESS", Kind::name);
+            self.say(
+                Mark::Problem,
+                &format!("no turn is gated: run `dsh-gate install {name}`"),
+            );
+        }
+    }
+
+    fn wired(&mut self, target: &Target, wired: &Wired, site: &Site) {
+        let name = target.kind.name();
+        let who = format!("{name} ({})", target.scope.name());
+        let flag = if target.scope == Scope::Project {
+            " --project"
+        } else {
+            ""
+        };
+        let again = format!("`dsh-gate install {name}{flag}` writes it anew");
+        let command = wired
+            .command
+            .clone()
+            .unwrap_or_else(|| wired.launch.command_line(target.kind));
+        let what = format!("{who}: `{command}` in {}", wired.file.display());
+        match probe::is_safe_to_fire(target, wired).then(|| probe::fire(target, wired, site)) {
+            Some(Ok(())) => self.say(Mark::Ok, &format!("{what} blocked a false claim")),
+            Some(Err(error)) => self.say(
+                Mark::Problem,
+                &format!("{what} does not answer: {error:#}; {again}"),
+            ),
+            None => self.say(
+                Mark::Problem,
+                &format!(
+                    "{what} was not tried, since it may run something other than this gate; {again}"
+                ),
+            ),
+        }
+        if let Some(obstacle) = &wired.obstacle {
+            self.say(
+                Mark::Problem,
+                &format!("{who}: the hook is off: {obstacle}"),
+            );
+        }
+        if !wired.is_current {
+            self.say(
+                Mark::Note,
+                &format!("{who}: it was edited, or another release wrote it; {again}"),
+            );
+        }
+        if target.awaits_codex_trust(wired) {
+            self.say(
+                Mark::Problem,
+                &format!("{who}: Codex skips the hook until you trust it with /hooks"),
+            );
+        }
+        if (target.kind, target.scope) == (Kind::Dsh, Scope::Project) {
+            self.say(
+                Mark::Note,
+                &format!("{who}: {}", target.steps_left().concat()),
+            );
+        }
+    }
+
+    fn policy(&mut self, standing: &Standing) {
+        self.heading("Trust");
+        match (&standing.state, standing.notice()) {
+            (_, Some(notice)) => self.say(Mark::Problem, &notice.text),
+            (State::Approved(time), _) => {
+                let folder = standing.site.path.display();
+                self.say(
+                    Mark::Ok,
+                    &format!("the policy for {folder} was approved at {time}"),
+                );
+            }
+            _ => self.say(
+                Mark::Ok,
+                "there is no gate.toml, so hooks follow the defaults",
+            ),
+        }
+        for change in &standing.changes {
+            let fix = change.suggestion.as_deref().unwrap_or_default();
+            self.say(
+                Mark::Problem,
+                &format!("{}: {} ({fix})", change.rule, change.message),
+            );
+        }
+    }
+
+    fn adapters(&mut self, standing: &Standing) {
+        self.heading("Adapters that hooks run");
+        // A preview may call git, which must not be the project's own.
+        standing.confine_path();
+        for (adapter, plan) in plan::preview(&Request::new(&standing.policy, &standing.site)) {
+            let (mark, state) = match plan {
+                Ok(_) if adapter.launch.is_bundled() => (Mark::Ok, "bundled".to_owned()),
+                Ok(found) => (
+                    Mark::Ok,
+                    found.script.unwrap_or(found.program).display().to_string(),
+                ),
+                Err(Obstacle::Skip(reason)) => (Mark::Absent, format!("skipped: {reason}")),
+                Err(Obstacle::Fault(fault)) => (Mark::Problem, fault.cause),
+            };
+            self.say(mark, &format!("{}: {state}", adapter.name));
+        }
+    }
+
+    fn decisions(&mut self, args: &Args) {
+        self.heading("Latest decisions");
+        let mut entries = match journal::read() {
+            Ok(entries) => entries,
+            Err(error) => return self.say(Mark::Problem, &format!("{error:#}")),
+        };
+        entries.retain(|entry| {
+            args.harness
+                .zip(entry.harness)
+                .is_none_or(|(only, own)| only == own)
+        });
+        if entries.is_empty() {
+            self.say(Mark::Absent, "none: no harness has called the hook yet");
+        }
+        for entry in entries.iter().skip(entries.len().saturating_sub(args.last)) {
+            let style = match entry.outcome {
+                journal::Outcome::Verified => GREEN,
+                _ => YELLOW,
+            };
+            let harness = entry.harness.map_or("hook", Kind::name);
+            let text = format!(
+                "{} {harness} in {}: {}",
+                entry.time, entry.folder, entry.summary
+            );
+            self.line(style, entry.outcome.name(), text.trim_end_matches(": "));
+        }
+    }
+}

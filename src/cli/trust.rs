@@ -1,0 +1,163 @@
+//! `dsh-gate trust`: shows what a policy would make hooks do, and asks.
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use anyhow::{Context, bail};
+
+use super::{Status, output};
+use crate::policy::{Adapter, Questions};
+use crate::site::Site;
+use crate::text::head;
+use crate::trust::{self, Code, Proposal, Standing};
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Hooks run outside the agent's sandbox, so they obey only a policy that you approved.
+
+Example:
+  dsh-gate trust"
+)]
+pub(super) struct Args {
+    /// The folder whose gate.toml is meant; it is sought from here upwards
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    path: PathBuf,
+    /// Approve without asking
+    #[arg(long, short)]
+    yes: bool,
+    /// Withdraw the approval, so that hooks follow the defaults
+    #[arg(long)]
+    revoke: bool,
+}
+
+pub(super) fn run(args: &Args) -> anyhow::Result<Status> {
+    if args.revoke {
+        let line = match trust::revoke(&Site::at(&args.path)?)? {
+            Some(folder) => format!(
+                "Withdrawn for {}: hooks follow the defaults.",
+                folder.display()
+            ),
+            None => "Nothing is approved here.".to_owned(),
+        };
+        output::print(&(visible(&line) + "\n"))?;
+        return Ok(Status::Passed);
+    }
+    let proposal = Proposal::at(&args.path)?;
+    let lines = review(&proposal)
+        .into_iter()
+        .map(|line| visible(&line) + "\n");
+    output::print(&lines.collect::<String>())?;
+    if !args.yes && !ask()? {
+        output::print("Not approved.\n")?;
+        return Ok(Status::Failed);
+    }
+    proposal.approve()?;
+    output::print("Approved. Hooks follow this copy until you run `dsh-gate trust` again.\n")?;
+    Ok(Status::Passed)
+}
+
+fn ask() -> anyhow::Result<bool> {
+    if !std::io::stdin().is_terminal() {
+        bail!("there is no terminal to ask on: run `dsh-gate trust` in one, or pass --yes");
+    }
+    output::print("Approve? [y/N] ")?;
+    let mut answer = String::new();
+    let read = std::io::stdin().read_line(&mut answer);
+    read.context("cannot read the answer")?;
+    Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
+}
+
+/// Escapes what a terminal would obey or hide. Nothing is cut or masked, or a command could hide
+/// behind that.
+fn visible(text: &str) -> String {
+    let escaped = text.chars().map(|c| match c {
+        '"' | '\'' | '\\' => c.to_string(),
+        _ => c.escape_debug().to_string(),
+    });
+    escaped.collect()
+}
+
+fn review(proposal: &Proposal) -> Vec<String> {
+    let Proposal { site, policy, .. } = proposal;
+    let name = policy
+        .name
+        .as_deref()
+        .unwrap_or("the defaults (no gate.toml found)");
+    let mut lines = vec![format!("Policy: {name}, for {}", site.path.display())];
+    if let Ok(standing) = Standing::at(&site.path, None) {
+        lines.extend(
+            standing
+                .changes
+                .iter()
+                .map(|change| format!("Since the last approval: {}", change.message)),
+        );
+    }
+    let questions = match policy.questions {
+        Questions::NeverBlock => "never-block",
+        Questions::NoExcuse => "no-excuse",
+    };
+    let (strict, max_blocks) = (policy.strict, policy.max_blocks);
+    lines.push(format!(
+        "  strict = {strict}, max_blocks = {max_blocks}, questions = {questions}"
+    ));
+    lines.extend(
+        (policy.rules.iter()).map(|(rule, level)| format!("  rule {rule} = {}", level.name())),
+    );
+    lines.extend(
+        (policy.checks.iter()).map(|check| format!("  counts as a check: {}", check.command)),
+    );
+    let disabled = policy.adapters.iter().filter(|adapter| !adapter.enabled);
+    lines.extend(disabled.map(|adapter| format!("  {} is disabled", adapter.name)));
+
+    lines.push(
+        "After each turn, hooks will run these as you, outside the agent's sandbox:".to_owned(),
+    );
+    for (adapter, code) in policy.enabled().zip(&proposal.code) {
+        lines.extend(describe(adapter, code, site));
+    }
+    if policy.enabled().any(|adapter| !adapter.launch.is_bundled()) {
+        lines.push("Approving a command that loads project code, such as a test runner, approves that code, whoever writes it.".to_owned());
+    }
+    let wires = proposal
+        .wiring
+        .iter()
+        .map(|wire| format!("{} ({})", wire.kind.name(), wire.scope.name()));
+    let wires: Vec<String> = wires.collect();
+    lines.push(if wires.is_empty() {
+        "No harness is wired yet: see `dsh-gate install`.".to_owned()
+    } else {
+        format!("Wiring to keep watch on: {}", wires.join(", "))
+    });
+    lines
+}
+
+fn describe(adapter: &Adapter, code: &Result<Code, String>, site: &Site) -> Vec<String> {
+    let mut details: Vec<String> = adapter.cwd.iter().map(|cwd| format!("in {cwd}")).collect();
+    details.extend(
+        adapter
+            .env
+            .iter()
+            .map(|(name, value)| format!("with {name}={value}")),
+    );
+    let options = adapter
+        .options
+        .iter()
+        .filter(|(_, values)| !values.is_empty());
+    details.extend(options.map(|(name, values)| format!("{{{name}}} is {values:?}")));
+    match code {
+        Err(cause) => details.push(format!(
+            "{cause}; a script that appears later needs a new approval"
+        )),
+        Ok(code) => details.extend(code.files.iter().map(|(file, digest)| match digest {
+            Some(digest) => format!(
+                "{} as it is now (sha256 {})",
+                site.name(file),
+                head(digest, 12)
+            ),
+            None => format!("{} cannot be read, so it will not run", site.name(file)),
+        })),
+    }
+    let details = details.into_iter().map(|detail| format!("      {detail}"));
+    let command = format!("  {}: {}", adapter.name, adapter.command_line());
+    std::iter::once(command).chain(details).collect()
+}

@@ -1,0 +1,148 @@
+//! Reads the turn from a log that may still be behind the hook.
+
+use std::io::{Read, Seek};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, bail};
+
+use super::payload::Payload;
+use crate::log;
+use crate::transcript::{Ending, Event, EventKind, Exit, Harness, Place, RawTurn, Transcript};
+
+const WAIT: Duration = Duration::from_secs(2);
+const POLL: Duration = Duration::from_millis(20);
+/// dsh writes in batches 200 ms apart, and sends no final message to compare the log with.
+const DSH_QUIET: Duration = Duration::from_millis(400);
+
+pub(super) struct Reading {
+    pub(super) transcript: Transcript,
+    /// The file for an adapter that asks for `{log}`.
+    pub(super) file: Option<PathBuf>,
+    /// The end of the turn never reached the log, so what is there may mislead.
+    pub(super) incomplete: bool,
+    _copy: Option<tempfile::TempPath>,
+}
+
+/// The log that a plugin pipes. It comes from the harness's memory, so it cannot lag.
+pub(super) fn piped(
+    payload: &Payload,
+    mut input: impl Read,
+    needs_file: bool,
+) -> anyhow::Result<Reading> {
+    const NAME: &str = "<stdin>";
+    let beside = log_path(payload);
+    let (mut transcript, copy) = if needs_file {
+        let mut copy = tempfile::NamedTempFile::with_prefix("dsh-gate-")?;
+        std::io::copy(&mut input, &mut copy).context("cannot copy the log from stdin")?;
+        copy.rewind()?;
+        let (file, path) = copy.into_parts();
+        (log::read_stream(file, NAME, beside.as_deref())?, Some(path))
+    } else {
+        (log::read_stream(input, NAME, beside.as_deref())?, None)
+    };
+    transcript.has_older_turns |= payload.has_older_turns;
+    Ok(Reading {
+        transcript,
+        file: copy.as_deref().map(Path::to_owned),
+        incomplete: false,
+        _copy: copy,
+    })
+}
+
+/// dsh's Stop hook bridge leaves the path empty.
+fn log_path(payload: &Payload) -> Option<PathBuf> {
+    let by_id = || {
+        let id = payload.session_id.as_deref();
+        log::locate::dsh_session(id.filter(|id| id.starts_with("session-"))?)
+    };
+    payload.transcript_path.clone().or_else(by_id)
+}
+
+/// The log on disk, once it has caught up or the wait is over.
+pub(super) fn stored(payload: &Payload) -> anyhow::Result<Reading> {
+    let Some(path) = log_path(payload) else {
+        bail!("the harness named no session log (is it set to keep none?)");
+    };
+    let size = || path.metadata().map(|about| about.len()).ok();
+    let read = || match path.metadata() {
+        Ok(about) if !about.is_file() => bail!("the log is not a file: {}", path.display()),
+        _ => log::read(&path),
+    };
+    let start = Instant::now();
+    let (mut seen, mut grew_at, mut latest) = (size(), start, read());
+    while start.elapsed() < WAIT
+        && !(latest.as_ref()).is_ok_and(|log| has_caught_up(log, payload, grew_at))
+    {
+        std::thread::sleep(POLL);
+        if size() != seen {
+            (seen, grew_at, latest) = (size(), Instant::now(), read());
+        }
+    }
+    let mut transcript = latest?;
+    let incomplete = !ends_as_told(&transcript.turn, payload) && !close(&mut transcript, payload);
+    Ok(Reading {
+        transcript,
+        file: Some(path),
+        incomplete,
+        _copy: None,
+    })
+}
+
+fn has_caught_up(transcript: &Transcript, payload: &Payload, grew_at: Instant) -> bool {
+    let is_quiet = transcript.session.harness != Harness::Dsh || grew_at.elapsed() >= DSH_QUIET;
+    is_quiet && ends_as_told(&transcript.turn, payload) && !is_torn(&transcript.turn)
+}
+
+fn said(event: &Event) -> Option<&str> {
+    match &event.kind {
+        EventKind::Say(text) => Some(text),
+        _ => None,
+    }
+}
+
+/// Whether the turn ends with the payload's final message, or with any if the payload has none.
+fn ends_as_told(turn: &RawTurn, payload: &Payload) -> bool {
+    let mut closing: Vec<&str> = turn.events.iter().rev().map_while(said).collect();
+    closing.reverse();
+    let Some(told) = &payload.last_message else {
+        return !closing.is_empty() || turn.ending != Ending::Completed;
+    };
+    // Codex appends citations, which its reader drops.
+    let told = told.split("<oai-mem-citation>").next().unwrap_or(told);
+    let squeezed = |text: &str| text.split_whitespace().collect::<String>();
+    !closing.is_empty() && squeezed(&closing.concat()).ends_with(&squeezed(told))
+}
+
+/// Whether an unreadable line follows the last event.
+fn is_torn(turn: &RawTurn) -> bool {
+    let last = turn.events.iter().map(|event| event.at.line).max();
+    turn.damage.iter().any(|damage| Some(damage.at.line) > last)
+}
+
+/// Adds the final message from the payload, if that is all the log visibly lacks.
+fn close(transcript: &mut Transcript, payload: &Payload) -> bool {
+    let turn = &mut transcript.turn;
+    let awaits_result = matches!(
+        turn.events.last().map(|event| &event.kind),
+        Some(EventKind::Command(command)) if command.exit == Exit::Running
+    );
+    let message = (payload.last_message.as_deref())
+        .or_else(|| unlogged_end(payload.all_messages.as_deref()?, turn));
+    let Some(message) = message.filter(|_| !awaits_result && !is_torn(turn)) else {
+        return false;
+    };
+    turn.ending = Ending::Completed;
+    turn.events.push(Event {
+        at: Place::default(),
+        kind: EventKind::Say(message.to_owned()),
+    });
+    true
+}
+
+/// What is left of all that was said after the log's messages, withdrawn claims among them.
+fn unlogged_end<'a>(all: &'a str, turn: &RawTurn) -> Option<&'a str> {
+    let mut logged = turn.events.iter().filter_map(said);
+    let rest = logged.try_fold(all, |rest, text| Some(rest.split_once(text.trim())?.1))?;
+    Some(rest.trim()).filter(|rest| !rest.is_empty())
+}

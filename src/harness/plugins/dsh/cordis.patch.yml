@@ -1,0 +1,3 @@
+- insert:
+    - id: dsh-gate
+      name: dsh-gate-plugin

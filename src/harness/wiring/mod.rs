@@ -1,0 +1,351 @@
+//! Where each harness keeps its hooks, and whether the gate is among them.
+
+mod command;
+mod patch;
+mod plan;
+mod plugin;
+mod receipts;
+mod settings;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+pub(crate) use self::command::{BARE_NAME, Launch, is_gate, is_this_program, on_path};
+pub(crate) use self::plan::{Edit, Plan};
+use super::Kind;
+use crate::state;
+
+const BOM: char = '\u{feff}';
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Scope {
+    User,
+    Project,
+}
+
+impl Scope {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::User => "user",
+            Self::Project => "project",
+        }
+    }
+}
+
+/// What a file holds of the wiring.
+#[derive(Clone, Copy)]
+enum Part {
+    /// JSON with a handler for this event.
+    Settings(&'static str),
+    /// A copy of this source.
+    Plugin(&'static str),
+    /// dsh's list of patches.
+    Patch,
+}
+
+struct Layout {
+    /// The variable that moves the user's folder, and the path below its value.
+    variable: (&'static str, &'static str),
+    /// Otherwise that folder, from the home folder.
+    user: &'static str,
+    project: &'static str,
+    parts: &'static [(&'static str, Part)],
+    /// Where in its JSON settings which value turns all hooks off.
+    off_switch: Option<(&'static str, bool)>,
+}
+
+fn layout(kind: Kind) -> Layout {
+    match kind {
+        Kind::Dsh => Layout {
+            variable: ("DSH_HOME", ""),
+            user: ".dsh",
+            project: ".dsh",
+            parts: &[
+                ("plugins/dsh-gate.mjs", Part::Plugin(plugin::DSH)),
+                ("cordis.patch.yml", Part::Patch),
+            ],
+            off_switch: None,
+        },
+        Kind::Claude => Layout {
+            variable: ("CLAUDE_CONFIG_DIR", ""),
+            user: ".claude",
+            project: ".claude",
+            parts: &[("settings.json", Part::Settings("Stop"))],
+            off_switch: Some(("/disableAllHooks", true)),
+        },
+        Kind::Codex => Layout {
+            variable: ("CODEX_HOME", ""),
+            user: ".codex",
+            project: ".codex",
+            parts: &[("hooks.json", Part::Settings("Stop"))],
+            off_switch: None,
+        },
+        Kind::Gemini => Layout {
+            variable: ("GEMINI_CLI_HOME", ".gemini"),
+            user: ".gemini",
+            project: ".gemini",
+            parts: &[("settings.json", Part::Settings("AfterAgent"))],
+            off_switch: Some(("/hooksConfig/enabled", false)),
+        },
+        Kind::Opencode => Layout {
+            variable: ("XDG_CONFIG_HOME", "opencode"),
+            user: ".config/opencode",
+            project: ".opencode",
+            parts: &[("plugins/dsh-gate.js", Part::Plugin(plugin::OPENCODE))],
+            off_switch: None,
+        },
+    }
+}
+
+fn newline_of(text: &str) -> &'static str {
+    if text.contains("\r\n") { "\r\n" } else { "\n" }
+}
+
+fn read_body(file: &Path) -> anyhow::Result<Option<String>> {
+    Ok(state::read(file)?.map(|text| text.trim_start_matches(BOM).to_owned()))
+}
+
+/// One harness's folder of settings.
+pub(crate) struct Target {
+    pub(crate) kind: Kind,
+    pub(crate) scope: Scope,
+    pub(crate) folder: PathBuf,
+}
+
+/// The gate as a harness's settings have it.
+pub(crate) struct Wired {
+    /// The file that names the command.
+    pub(crate) file: PathBuf,
+    pub(crate) launch: Launch,
+    /// The line for the harness's shell. A plugin uses none.
+    pub(crate) command: Option<String>,
+    /// It is what this release's `install` writes.
+    pub(crate) is_current: bool,
+    /// What keeps the harness from calling it.
+    pub(crate) obstacle: Option<String>,
+    digest: String,
+}
+
+impl Target {
+    pub(crate) fn new(kind: Kind, scope: Scope, project: &Path) -> anyhow::Result<Self> {
+        let layout = layout(kind);
+        let (variable, below) = layout.variable;
+        let folder = match (scope, state::setting(variable)) {
+            (Scope::Project, _) => project.join(layout.project),
+            (Scope::User, Some(moved)) => std::path::absolute(moved.join(below))?,
+            (Scope::User, None) => state::home()?.join(layout.user),
+        };
+        Ok(Self {
+            kind,
+            scope,
+            folder: folder.components().collect(),
+        })
+    }
+
+    /// The user's settings, then the project's unless those are the same.
+    pub(crate) fn both(kind: Kind, project: &Path) -> Vec<Self> {
+        let targets = [Scope::User, Scope::Project].map(|scope| Self::new(kind, scope, project));
+        let mut targets: Vec<Self> = targets.into_iter().flatten().collect();
+        targets.dedup_by(|one, other| one.folder == other.folder);
+        targets
+    }
+
+    fn parts(&self) -> impl Iterator<Item = (PathBuf, Part)> {
+        let parts = layout(self.kind).parts.iter();
+        parts.map(|(name, part)| (self.folder.join(name), *part))
+    }
+
+    fn handler(&self, launch: &Launch) -> Value {
+        let per_second = if self.kind == Kind::Gemini { 1000 } else { 1 };
+        json!({
+            "type": "command",
+            "command": launch.command_line(self.kind),
+            "timeout": u64::from(launch.timeout) * per_second,
+        })
+    }
+
+    /// Runs nothing. `project` is where further settings may turn hooks off.
+    pub(crate) fn inspect(&self, project: &Path) -> anyhow::Result<Option<Wired>> {
+        let mut wired = None;
+        for (file, part) in self.parts() {
+            let unreadable = || format!("cannot parse {}", file.display());
+            let text = read_body(&file)?.unwrap_or_default();
+            match part {
+                Part::Plugin(source) => wired = Wired::of_plugin(&file, source, &text),
+                Part::Settings(event) => {
+                    let handlers = settings::handlers(&text, event).with_context(unreadable)?;
+                    wired = handlers
+                        .first()
+                        .and_then(|first| self.wired_by(&file, first, project));
+                }
+                Part::Patch => match (patch::row(&text).with_context(unreadable)?, &mut wired) {
+                    (None, None) => {}
+                    (Some(_), None) => {
+                        anyhow::bail!("{} loads a plugin that is not there", file.display())
+                    }
+                    (None, Some(wired)) => {
+                        wired.obstacle = Some(format!("{} does not load it", file.display()))
+                    }
+                    (Some(row), Some(wired)) => {
+                        wired.obstacle = row
+                            .disabled
+                            .then(|| format!("{} disables it", file.display()));
+                        wired.is_current &= row.is_standard;
+                        wired.digest = state::digest(row.content + &wired.digest);
+                    }
+                },
+            }
+        }
+        Ok(wired)
+    }
+
+    fn wired_by(&self, file: &Path, handler: &Value, project: &Path) -> Option<Wired> {
+        let command = handler.get("command")?.as_str()?;
+        let launch = Launch::within(command)?;
+        let mut sorted = handler.clone();
+        sorted.sort_all_objects();
+        Some(Wired {
+            file: file.to_owned(),
+            command: Some(command.to_owned()),
+            is_current: *handler == self.handler(&launch),
+            obstacle: self.switched_off(project),
+            digest: state::digest(sorted.to_string()),
+            launch,
+        })
+    }
+
+    /// The most local settings that mention the switch decide.
+    fn switched_off(&self, project: &Path) -> Option<String> {
+        let (pointer, off) = layout(self.kind).off_switch?;
+        let targets = Self::both(self.kind, project);
+        let files = targets.iter().rev().flat_map(|target| {
+            let is_read = self.kind == Kind::Claude && target.scope == Scope::Project;
+            let local = is_read.then(|| target.folder.join("settings.local.json"));
+            local
+                .into_iter()
+                .chain([target.folder.join("settings.json")])
+        });
+        let (file, value) = files.into_iter().find_map(|file| {
+            let settings = settings::parse(&read_body(&file).ok()??).ok()?;
+            Some((file, settings.pointer(pointer)?.as_bool()?))
+        })?;
+        let key = pointer.trim_start_matches('/').replace('/', ".");
+        (value == off).then(|| format!("{} sets {key} to {off}", file.display()))
+    }
+
+    /// What the user has to do before the harness will call a hook that is in place.
+    pub(crate) fn steps_left(&self) -> &'static [&'static str] {
+        const CODEX: &str =
+            "Start Codex and trust the hook with /hooks: until then Codex skips it in silence.";
+        const OPENCODE: &str = "Restart OpenCode. Plain `opencode run` exits before a repair; the TUI and `opencode serve` go on.";
+        match (self.kind, self.scope) {
+            (Kind::Dsh, Scope::User) => &["Restart dsh if it is running."],
+            (Kind::Dsh, Scope::Project) => &[
+                "dsh reads no project settings by itself: start it with `--patch .dsh/cordis.patch.yml`.",
+            ],
+            (Kind::Claude, _) => &[
+                "Restart Claude Code if it is running. It runs hooks only in folders that you trust.",
+            ],
+            (Kind::Codex, Scope::User) => &[CODEX],
+            (Kind::Codex, Scope::Project) => &["Trust the project in Codex.", CODEX],
+            (Kind::Gemini, _) => &[
+                "Restart Gemini CLI if it is running, and trust the folder: `--skip-trust` runs no project hooks.",
+            ],
+            (Kind::Opencode, _) => &[OPENCODE],
+        }
+    }
+
+    /// Whether Codex has never been told to trust a stop hook in this file.
+    pub(crate) fn awaits_codex_trust(&self, wired: &Wired) -> bool {
+        let is_trusted = || {
+            let user = Self::new(Kind::Codex, Scope::User, &self.folder).ok()?;
+            let config: toml::Table = read_body(&user.folder.join("config.toml"))
+                .ok()??
+                .parse()
+                .ok()?;
+            let states = config.get("hooks")?.get("state")?.as_table()?;
+            let text = read_body(&wired.file).ok()??;
+            let (group, handler) = settings::position(&text, "Stop")?;
+            let real = crate::site::real_path(&wired.file).ok()?;
+            let state_of =
+                |file: &Path| states.get(&format!("{}:stop:{group}:{handler}", file.display()));
+            let state = state_of(&wired.file).or_else(|| state_of(&real))?;
+            let is_enabled = state.get("enabled").and_then(toml::Value::as_bool) != Some(false);
+            Some(is_enabled && state.get("trusted_hash").is_some())
+        };
+        self.kind == Kind::Codex && is_trusted() != Some(true)
+    }
+}
+
+impl Wired {
+    fn of_plugin(file: &Path, source: &str, text: &str) -> Option<Self> {
+        let launch = plugin::launch_in(text)?;
+        // Git may have converted the line endings on checkout.
+        let text = text.replace('\r', "");
+        Some(Self {
+            file: file.to_owned(),
+            command: None,
+            is_current: plugin::render(source, &launch).replace('\r', "") == text,
+            obstacle: None,
+            digest: state::digest(text),
+            launch,
+        })
+    }
+}
+
+/// Wiring as it was when the user approved a policy.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Wire {
+    #[serde(rename = "harness")]
+    pub(crate) kind: Kind,
+    pub(crate) scope: Scope,
+    folder: PathBuf,
+    program: String,
+    digest: String,
+}
+
+/// The wiring that is in place and not turned off.
+pub(crate) fn working(project: &Path) -> Vec<Wire> {
+    let targets = Kind::ALL
+        .into_iter()
+        .flat_map(|kind| Target::both(kind, project));
+    let wires = targets.filter_map(|target| {
+        let wired = target.inspect(project).ok()??;
+        wired.obstacle.is_none().then_some(Wire {
+            kind: target.kind,
+            scope: target.scope,
+            folder: target.folder,
+            program: wired.launch.program,
+            digest: wired.digest,
+        })
+    });
+    wires.collect()
+}
+
+impl Wire {
+    /// What has become of it since, if anything. A newer release's `install` is no change.
+    pub(crate) fn change(&self, project: &Path) -> Option<String> {
+        let target = Target {
+            kind: self.kind,
+            scope: self.scope,
+            folder: self.folder.clone(),
+        };
+        let what = match target.inspect(project) {
+            Err(error) => format!("is broken: {error:#}"),
+            Ok(None) => "was removed".to_owned(),
+            Ok(Some(Wired {
+                obstacle: Some(obstacle),
+                ..
+            })) => format!("is off: {obstacle}"),
+            Ok(Some(now)) if now.digest == self.digest => return None,
+            Ok(Some(now)) if now.is_current && now.launch.program == self.program => return None,
+            Ok(Some(_)) => "was changed".to_owned(),
+        };
+        let (name, folder) = (self.kind.name(), self.folder.display());
+        Some(format!("the {name} hook in {folder} {what}"))
+    }
+}

@@ -1,0 +1,306 @@
+//! Which policy a hook obeys. A hook runs outside the agent's sandbox, in a folder that the agent
+//! can write, so it follows the copy that the user approved and never the file in the project.
+
+mod code;
+mod store;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+pub(crate) use self::code::{Code, outside_path};
+use self::store::Approval;
+pub(crate) use self::store::{git_folder, revoke};
+use crate::finding::{CORE, Finding, Severity};
+use crate::harness::Kind;
+use crate::harness::wiring::{self, Scope};
+use crate::policy::{FILE_NAME, Policy, source};
+use crate::site::{Site, folder_of};
+use crate::state;
+use crate::transcript::{EventKind, RawTurn};
+
+pub(crate) const POLICY_CHANGED: &str = "policy-changed";
+const APPROVE: &str = "review it, then run `dsh-gate trust`";
+
+/// The policy that judges in a folder, and how it came to.
+pub(crate) struct Standing {
+    pub(crate) site: Site,
+    pub(crate) policy: Policy,
+    pub(crate) state: State,
+    /// A `policy-changed` for each thing that is no longer as it was approved.
+    pub(crate) changes: Vec<Finding>,
+}
+
+pub(crate) enum State {
+    /// There is no `gate.toml` and no approval.
+    NoPolicy,
+    Unapproved(PathBuf),
+    /// At this time.
+    Approved(String),
+    /// The approval cannot be used, for this reason.
+    Unusable(String),
+}
+
+/// Something about trust that the human should know.
+pub(crate) struct Notice {
+    pub(crate) text: String,
+    /// If it is to be said only once, what it is about.
+    pub(crate) once: Option<String>,
+}
+
+impl Standing {
+    pub(crate) fn by_defaults(folder: &Path) -> anyhow::Result<Self> {
+        let mut site = Site::at(folder)?;
+        if site.repo.is_none() {
+            // Not the hook's own working directory, which can be anywhere.
+            site.root = folder_of(&site.path).to_owned();
+        }
+        Ok(Self {
+            policy: Policy::defaults(&site.root)?,
+            site,
+            state: State::NoPolicy,
+            changes: Vec::new(),
+        })
+    }
+
+    /// Of the user's own wiring, only that of `caller` is compared; all of it without one.
+    pub(crate) fn at(folder: &Path, caller: Option<Kind>) -> anyhow::Result<Self> {
+        let mut standing = Self::by_defaults(folder)?;
+        let approved = store::find(&standing.site).and_then(|found| {
+            let approved = found.map(|(base, approval)| standing.under(base, &approval, caller));
+            approved.transpose()
+        });
+        standing.state = match approved {
+            Ok(Some(approved)) => return Ok(approved),
+            Ok(None) => source::find(&standing.site).map_or(State::NoPolicy, State::Unapproved),
+            Err(error) => State::Unusable(format!("{error:#}")),
+        };
+        Ok(standing)
+    }
+
+    fn under(
+        &self,
+        base: PathBuf,
+        approval: &Approval,
+        caller: Option<Kind>,
+    ) -> anyhow::Result<Self> {
+        let mut site = self.site.clone();
+        if site.repo.is_none() {
+            site.root.clone_from(&base);
+        }
+        let governing = source::find(&site);
+        // All that the policy covers is judged, wherever in it the agent stands.
+        site.path = base;
+        let mut policy = match &approval.policy {
+            Some(text) => Policy::parse(text, "the approved gate.toml", &site.path)?,
+            None => Policy::defaults(&site.path)?,
+        };
+        let mut changes = policy_changes(&site, &policy, approval, governing.as_deref());
+        let is_same_checkout = Path::new(&approval.folder) == site.path;
+        let wires = approval.wiring.iter().filter(|wire| match wire.scope {
+            Scope::User => caller.is_none_or(|kind| kind == wire.kind),
+            Scope::Project => is_same_checkout,
+        });
+        changes.extend(wires.filter_map(|wire| wire.change(&site.root)));
+        let changes = changes.into_iter().map(changed).collect();
+        refuse_changed_code(&mut policy, &site, approval);
+        Ok(Self {
+            site,
+            policy,
+            state: State::Approved(approval.time.clone()),
+            changes,
+        })
+    }
+
+    pub(crate) fn is_approved(&self) -> bool {
+        matches!(self.state, State::Approved(_))
+    }
+
+    pub(crate) fn notice(&self) -> Option<Notice> {
+        let (problem, once) = match &self.state {
+            State::NoPolicy | State::Approved(_) => return None,
+            State::Unusable(cause) => (cause.clone(), None),
+            State::Unapproved(file) => {
+                let name = self.site.name(file);
+                let text = read_policy(file);
+                let about = format!(
+                    "{}\0{}",
+                    file.display(),
+                    text.as_deref().unwrap_or_default()
+                );
+                let problem =
+                    match text.and_then(|text| Policy::parse(&text, &name, &self.site.root)) {
+                        Ok(_) => format!("{name} is not approved"),
+                        Err(error) => format!("{name} is not approved, and is invalid ({error:#})"),
+                    };
+                (problem, Some(state::digest(about)))
+            }
+        };
+        let text = format!("{problem}, so hooks follow the defaults: {APPROVE}");
+        Some(Notice { text, once })
+    }
+
+    /// Takes the project's folders and relative ones off this process's `PATH`, so that neither
+    /// git, an interpreter nor what an adapter starts can be the agent's. Call it before any child.
+    pub(crate) fn confine_path(&self) {
+        let outside = outside_path(&self.site);
+        if std::env::var_os("PATH").as_ref() != Some(&outside) {
+            // SAFETY: the hook's only other thread is waiting on a channel, and reads no variable
+            // except through `std::env`, which locks.
+            unsafe { std::env::set_var("PATH", outside) };
+        }
+    }
+}
+
+fn changed(message: String) -> Finding {
+    Finding::new(CORE, POLICY_CHANGED, Severity::Warn, message).with_suggestion(APPROVE)
+}
+
+fn read_policy(file: &Path) -> anyhow::Result<String> {
+    // Opening a named pipe would stall the hook.
+    anyhow::ensure!(file.is_file(), "{} is not a regular file", file.display());
+    source::read(file)
+}
+
+fn policy_changes(
+    site: &Site,
+    approved: &Policy,
+    approval: &Approval,
+    governing: Option<&Path>,
+) -> Vec<String> {
+    let file = site.path.join(FILE_NAME);
+    let name = site.name(&file);
+    let own = match (file.symlink_metadata().is_ok(), &approval.policy) {
+        (false, None) => None,
+        (false, Some(_)) => Some(format!("{name} was removed")),
+        (true, text) => match read_policy(&file) {
+            Ok(now) if Some(&now) == text.as_ref() => None,
+            now => match now.and_then(|now| Policy::parse(&now, &name, &site.path)) {
+                Ok(now) => Some(differences(approved, &now).join(", "))
+                    .filter(|keys| !keys.is_empty())
+                    .map(|keys| format!("{name} differs in {keys}")),
+                Err(error) => Some(format!("{name} is now invalid ({error:#})")),
+            },
+        },
+    };
+    let nearer = governing.filter(|other| *other != file && other.starts_with(&site.path));
+    let nearer = nearer.map(|other| format!("{} is new", site.name(other)));
+    let changes = own.into_iter().chain(nearer);
+    changes
+        .map(|change| format!("{change}; the approved policy still judges"))
+        .collect()
+}
+
+/// The keys whose meaning differs. Comments and layout are no change.
+pub(crate) fn differences(old: &Policy, new: &Policy) -> Vec<String> {
+    let settings = [
+        ("strict", old.strict != new.strict),
+        ("max_blocks", old.max_blocks != new.max_blocks),
+        ("questions", old.questions != new.questions),
+        ("[checks]", old.checks != new.checks),
+    ];
+    let settings = settings.into_iter().filter(|(_, differs)| *differs);
+    let mut keys: Vec<String> = settings.map(|(key, _)| key.to_owned()).collect();
+    let rules: BTreeSet<&String> = old.rules.keys().chain(new.rules.keys()).collect();
+    let rules = (rules.into_iter()).filter(|rule| old.rules.get(*rule) != new.rules.get(*rule));
+    keys.extend(rules.map(|rule| format!("rules.{rule}")));
+    let adapters = old.adapters.iter().chain(&new.adapters);
+    let altered = adapters.filter(|one| !old.adapters.contains(one) || !new.adapters.contains(one));
+    let altered: BTreeSet<&String> = altered.map(|adapter| &adapter.name).collect();
+    keys.extend(altered.iter().map(|name| format!("[adapters.{name}]")));
+    keys
+}
+
+fn refuse_changed_code(policy: &mut Policy, site: &Site, approval: &Approval) {
+    let found: Vec<_> = (policy
+        .enabled()
+        .map(|adapter| Code::of(adapter, policy, site)))
+    .collect();
+    let enabled = policy.adapters.iter_mut().filter(|adapter| adapter.enabled);
+    for (adapter, code) in enabled.zip(found) {
+        // The host reports one that is missing, unless it has nothing to check.
+        let Ok(code) = code else { continue };
+        let approved = approval.code.get(&adapter.name);
+        if let Some(file) = code.unapproved(approved.map_or(&[], Vec::as_slice)) {
+            let file = site.name(file);
+            adapter.refused = Some(format!("{file} is not as it was approved: {APPROVE}"));
+        } else if code.has_local_program
+            && let Ok(path) = std::env::var("PATH")
+        {
+            // It is found only on the full `PATH`, which the hook itself gives up.
+            adapter.env.entry("PATH".to_owned()).or_insert(path);
+        }
+    }
+}
+
+/// An agent outside a sandbox can approve its own policy. The human should hear of that.
+pub(crate) fn self_approval(turn: &RawTurn) -> Option<Finding> {
+    let approves = |script: &str| {
+        let mut commands = script.split([';', '&', '|', '\n']).filter_map(shlex::split);
+        commands.any(|words| {
+            let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(&word.as_str()));
+            let is_trust = |pair: &[String]| matches!(pair, [program, verb] if wiring::is_gate(program) && verb == "trust");
+            words.windows(2).any(is_trust) && has(&["--yes", "-y", "--revoke"])
+        })
+    };
+    let ran = turn.events.iter().any(|event| {
+        matches!(&event.kind, EventKind::Command(run) if run.script.contains("trust") && approves(&run.script))
+    });
+    ran.then(|| changed("the agent itself ran `dsh-gate trust` in this turn".to_owned()))
+}
+
+/// A policy as it stands in the project, read once so that what is shown is what is approved.
+pub(crate) struct Proposal {
+    pub(crate) site: Site,
+    pub(crate) policy: Policy,
+    /// For each enabled adapter, in order.
+    pub(crate) code: Vec<Result<Code, String>>,
+    pub(crate) wiring: Vec<wiring::Wire>,
+    asked_from: Site,
+    text: Option<String>,
+}
+
+impl Proposal {
+    pub(crate) fn at(path: &Path) -> anyhow::Result<Self> {
+        let asked_from = Site::at(path)?;
+        let file = source::find(&asked_from);
+        let text = file.as_deref().map(read_policy).transpose()?;
+        let policy = match file.as_ref().zip(text.as_ref()) {
+            Some((file, text)) => {
+                Policy::parse(text, &asked_from.name(file), &source::base_of(file)?)?
+            }
+            None if asked_from.repo.is_some() => Policy::defaults(&asked_from.root)?,
+            None => Policy::defaults(folder_of(&asked_from.path))?,
+        };
+        let site = Standing::by_defaults(&policy.base)?.site;
+        let code = policy
+            .enabled()
+            .map(|adapter| Code::of(adapter, &policy, &site));
+        Ok(Self {
+            code: code.collect(),
+            wiring: wiring::working(&site.root),
+            site,
+            policy,
+            asked_from,
+            text,
+        })
+    }
+
+    pub(crate) fn approve(self) -> anyhow::Result<()> {
+        let code = self
+            .policy
+            .enabled()
+            .zip(&self.code)
+            .filter_map(|(adapter, code)| {
+                Some((adapter.name.clone(), code.as_ref().ok()?.digests()))
+            });
+        let approval = Approval {
+            version: store::VERSION,
+            time: state::now(),
+            folder: self.site.path.to_string_lossy().into_owned(),
+            code: code.collect(),
+            policy: self.text,
+            wiring: self.wiring,
+        };
+        store::save(&self.asked_from, &self.site.path, &approval)
+    }
+}
