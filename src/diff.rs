@@ -81,13 +81,6 @@ impl Diff {
         files.retain(|file| file.old_path.is_some() || file.new_path.is_some());
         Self { files }
     }
-
-    /// The change that left a file at `path`.
-    pub(crate) fn file(&self, path: &str) -> Option<&FileDiff> {
-        self.files
-            .iter()
-            .find(|file| file.new_path.as_deref() == Some(path))
-    }
 }
 
 impl FileDiff {
@@ -298,7 +291,7 @@ Binary files a/logo.png and /dev/null differ
         let text = "--- a/f\n+++ b/f\n@@ -1,0 +2 @@\n+new\n@@ -3 +3,0 @@\n-three\n\
                     @@ -5 +5 @@\n-five\n\\ No newline at end of file\n+5\n";
         let diff = Diff::parse(text);
-        let file = diff.file("f").unwrap();
+        let file = &diff.files[0];
         assert_eq!(file.added_lines().collect::<Vec<_>>(), [2, 5]);
         let old = file.old_text("one\nnew\ntwo\nfour\n5\n");
         assert_eq!(old.unwrap(), "one\ntwo\nthree\nfour\nfive");

@@ -16,122 +16,125 @@ fn failing_policy(name: &str) -> String {
     format!("[adapters.{name}]\ncommand = ['false']\noutput = 'exit-code'\n")
 }
 
+/// A policy, and its error after `gate.toml:`.
+const MISTAKES: &[(&str, &str)] = &[
+    (
+        "\nstrct = true",
+        "2: unknown key `strct`: did you mean `strict`?",
+    ),
+    (
+        "[adapter.ruff]",
+        "1: unknown key `adapter`: did you mean `adapters`?",
+    ),
+    (
+        "questions = 'no-excuses'",
+        "1: unknown value `no-excuses`: did you mean `no-excuse`?",
+    ),
+    (
+        "strict = 'yes'",
+        "1: invalid type: string \"yes\", expected true or false",
+    ),
+    (
+        "\nstrict =\u{a0}true",
+        "2: string values must be quoted, expected literal string, in: strict =\\u{a0}true",
+    ),
+    (
+        "[rules]\nweasle = 'off'",
+        "2: unknown rule `weasle`: did you mean `weasel`?",
+    ),
+    (
+        "[rules]\nweasel = 'warning'",
+        "2: unknown value `warning`: did you mean `warn`?",
+    ),
+    (
+        "[rules]\nE501 = 'off'",
+        "2: unknown rule `E501`: another adapter's rule is written",
+    ),
+    (
+        "[rules]\n'testgate/no-assert' = 'off'",
+        "2: unknown rule `testgate/no-assert`: did you mean `no-assertion`?",
+    ),
+    (
+        "[rules]\n'testgat/x' = 'off'",
+        "2: unknown adapter `testgat` in `testgat/x`: did you mean `testgate`?",
+    ),
+    (
+        "[checks]\ntests = []",
+        "2: unknown key `tests`: did you mean `test`?",
+    ),
+    ("[checks]\ntest = ['']", "2: a check's command is empty"),
+    (
+        "\n[adapters.bandade]",
+        "2: `bandade` has no `command` or `script` and is no known adapter: did you mean `bandaid`?",
+    ),
+    (
+        "[adapters.ruff]\ntimeot = 3",
+        "2: unknown key `timeot`: did you mean `timeout`?",
+    ),
+    (
+        "[adapters.testgate]\nexcludes = []",
+        "2: unknown key `excludes`: did you mean `exclude`?",
+    ),
+    (
+        "[adapters.testgate]\nexclude = 3",
+        "2: `exclude` is a string, or a list",
+    ),
+    (
+        "[adapters.ruff]\ntimeout = 'soon'",
+        "2: `timeout` is seconds or",
+    ),
+    (
+        "[adapters.ruff]\ntimeout = -1",
+        "2: `timeout` is seconds or",
+    ),
+    (
+        "[adapters.ruff]\ntimeout = 1e300",
+        "2: `timeout` is seconds or",
+    ),
+    ("[adapters.ruff]\nfiles = ['[']", "2: error parsing glob"),
+    (
+        "[adapters.ruff]\nnot_applicable = { exit = 2, stderr = '(' }",
+        "2: invalid pattern",
+    ),
+    ("[adapters.ruff]\nargs = []", "2: `args` goes with `script`"),
+    (
+        "[adapters.x]\ncommand = 'ruff check'",
+        "2: invalid type: string \"ruff check\", expected a list",
+    ),
+    (
+        "[adapters.x]\ncommand = []",
+        "2: `command` must start with a program",
+    ),
+    (
+        "[adapters.x]\ncommand = ['x', '{pth}']",
+        "2: unknown placeholder `{pth}`: did you mean `path`?",
+    ),
+    (
+        "[adapters.x]\ncommand = ['sh', '-c', 'x {files}']",
+        "2: `{files}` must be an argument of its own",
+    ),
+    (
+        "[adapters.x]\ncommand = ['x']\nscript = 'x'",
+        "3: set either",
+    ),
+    (
+        "[adapters.dsh-gate]\ncommand = ['x']",
+        "1: `dsh-gate` is the core's name",
+    ),
+    (
+        "novel = 1\nmin_version = '99.1'",
+        "2: this policy needs dsh-gate 99.1 or newer",
+    ),
+    (
+        "min_version = 0.1",
+        "1: `min_version` is a version in quotes",
+    ),
+    ("novel = 1\nversion = 2", "2: dsh-gate "),
+];
+
 #[test]
 fn a_mistake_is_named_with_its_line_and_the_right_spelling() {
-    for (policy, error) in [
-        (
-            "\nstrct = true",
-            "2: unknown key `strct`: did you mean `strict`?",
-        ),
-        (
-            "[adapter.ruff]",
-            "1: unknown key `adapter`: did you mean `adapters`?",
-        ),
-        (
-            "questions = 'no-excuses'",
-            "1: unknown value `no-excuses`: did you mean `no-excuse`?",
-        ),
-        (
-            "strict = 'yes'",
-            "1: invalid type: string \"yes\", expected true or false",
-        ),
-        (
-            "\nstrict =\u{a0}true",
-            "2: string values must be quoted, expected literal string, in: strict =\\u{a0}true",
-        ),
-        (
-            "[rules]\nweasle = 'off'",
-            "2: unknown rule `weasle`: did you mean `weasel`?",
-        ),
-        (
-            "[rules]\nweasel = 'warning'",
-            "2: unknown value `warning`: did you mean `warn`?",
-        ),
-        (
-            "[rules]\nE501 = 'off'",
-            "2: unknown rule `E501`: another adapter's rule is written",
-        ),
-        (
-            "[rules]\n'testgate/no-assert' = 'off'",
-            "2: unknown rule `testgate/no-assert`: did you mean `no-assertion`?",
-        ),
-        (
-            "[rules]\n'testgat/x' = 'off'",
-            "2: unknown adapter `testgat` in `testgat/x`: did you mean `testgate`?",
-        ),
-        (
-            "[checks]\ntests = []",
-            "2: unknown key `tests`: did you mean `test`?",
-        ),
-        ("[checks]\ntest = ['']", "2: a check's command is empty"),
-        (
-            "\n[adapters.bandade]",
-            "2: `bandade` has no `command` or `script` and is no known adapter: did you mean `bandaid`?",
-        ),
-        (
-            "[adapters.ruff]\ntimeot = 3",
-            "2: unknown key `timeot`: did you mean `timeout`?",
-        ),
-        (
-            "[adapters.testgate]\nexcludes = []",
-            "2: unknown key `excludes`: did you mean `exclude`?",
-        ),
-        (
-            "[adapters.testgate]\nexclude = 3",
-            "2: `exclude` is a string, or a list",
-        ),
-        (
-            "[adapters.ruff]\ntimeout = 'soon'",
-            "2: `timeout` is seconds or",
-        ),
-        (
-            "[adapters.ruff]\ntimeout = -1",
-            "2: `timeout` is seconds or",
-        ),
-        (
-            "[adapters.ruff]\ntimeout = 1e300",
-            "2: `timeout` is seconds or",
-        ),
-        ("[adapters.ruff]\nfiles = ['[']", "2: error parsing glob"),
-        (
-            "[adapters.ruff]\nnot_applicable = { exit = 2, stderr = '(' }",
-            "2: invalid pattern",
-        ),
-        ("[adapters.ruff]\nargs = []", "2: `args` goes with `script`"),
-        (
-            "[adapters.x]\ncommand = 'ruff check'",
-            "2: invalid type: string \"ruff check\", expected a list",
-        ),
-        (
-            "[adapters.x]\ncommand = []",
-            "2: `command` must start with a program",
-        ),
-        (
-            "[adapters.x]\ncommand = ['x', '{pth}']",
-            "2: unknown placeholder `{pth}`: did you mean `path`?",
-        ),
-        (
-            "[adapters.x]\ncommand = ['sh', '-c', 'x {files}']",
-            "2: `{files}` must be an argument of its own",
-        ),
-        (
-            "[adapters.x]\ncommand = ['x']\nscript = 'x'",
-            "3: set either",
-        ),
-        (
-            "[adapters.dsh-gate]\ncommand = ['x']",
-            "1: `dsh-gate` is the core's name",
-        ),
-        (
-            "novel = 1\nmin_version = '99.1'",
-            "2: this policy needs dsh-gate 99.1 or newer",
-        ),
-        (
-            "min_version = 0.1",
-            "1: `min_version` is a version in quotes",
-        ),
-        ("novel = 1\nversion = 2", "2: dsh-gate "),
-    ] {
+    for (policy, error) in MISTAKES {
         let project = Project::new();
         project.write("gate.toml", policy);
         assert_usage_error(
