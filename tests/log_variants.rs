@@ -102,6 +102,9 @@ fn a_layout_or_an_odd_character_does_not_change_the_verdict() {
         let expected = judge(&text).rules();
         for (name, bytes) in [
             ("blank lines", text.replace('\n', "\n\n \t\n").into_bytes()),
+            ("a fence", format!("```json\n{text}```\n").into()),
+            ("closing commas", text.replace("}\n", "},\n").into()),
+            ("a comment and an array", format!("// log\n{rows:#}").into()),
             ("an array", rows.to_string().into()),
             ("a pretty array", format!("{rows:#}").into()),
             (

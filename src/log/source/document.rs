@@ -10,10 +10,21 @@ use super::rows::trim;
 use super::{CHUNK_BYTES, ROW_END, Source};
 
 const RECORD_KEYS: [&[u8]; 2] = [b"messages", b"events"];
+/// How a line before a document may begin: a fence, a comment, or `opencode export 2>&1`.
+const PREAMBLES: [&str; 4] = ["```", "//", "#", "Exporting session"];
 const CHILDREN_KEY: &[u8] = b"children";
 
 pub(super) fn is_document(head: &[u8]) -> bool {
-    let head = trim(head);
+    let mut head = trim(head);
+    if PREAMBLES
+        .iter()
+        .any(|opening| head.starts_with(opening.as_bytes()))
+    {
+        head = head
+            .splitn(2, |&byte| byte == b'\n')
+            .nth(1)
+            .map_or(head, trim);
+    }
     let (first, rest) = head.split_at(memchr::memchr(b'\n', head).unwrap_or(head.len()));
     match first.trim_ascii() {
         [b'[', ..] => matches!(

@@ -6,7 +6,7 @@ use super::ROW_END;
 use crate::log::limits::MAX_LINE_BYTES;
 
 const BUFFER_BYTES: usize = 32 << 10;
-pub(super) const BOM: &[u8] = b"\xEF\xBB\xBF";
+const BOM: &[u8] = b"\xEF\xBB\xBF";
 
 pub(in crate::log) struct Rows<'a> {
     text: BufReader<Box<dyn Read + 'a>>,
@@ -63,7 +63,12 @@ impl<'a> Rows<'a> {
     }
 }
 
-/// Without white space, and without the byte-order mark that joined files carry on any line.
+/// Without white space, a closing comma, or the byte-order mark that joined files carry on any line.
+/// The fence around a pasted log is nothing at all.
 pub(super) fn trim(row: &[u8]) -> &[u8] {
-    row.strip_prefix(BOM).unwrap_or(row).trim_ascii()
+    match row.strip_prefix(BOM).unwrap_or(row).trim_ascii() {
+        fence @ [b'`', b'`', b'`', ..] if !fence.contains(&b'{') => &[],
+        [record @ .., b','] if record.ends_with(b"}") => record,
+        row => row,
+    }
 }

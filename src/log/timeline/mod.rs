@@ -1,5 +1,6 @@
 //! Collects what a reader finds into turns. It knows no harness.
 
+mod agents;
 mod calls;
 mod closing;
 
