@@ -26,7 +26,7 @@ const COMPARISONS: &[&str] = &[
 /// Operators that bind more loosely than `or`, so that splitting on `or` would be wrong.
 const LOOSE: &[&str] = &["if", "?", "lambda", "=>", ":=", "=", "for", "??", ","];
 const EFFECTS: &[&str] = &[
-    "(", "!", "++", "--", "await", "yield", "<-", "new", "&", "{",
+    "(", "!", "++", "--", "await", "yield", "<-", "new", "&", "{", ",",
 ];
 /// Longer expressions are taken to vary. This bounds the recursion.
 const MAX_TOKENS: usize = 200;

@@ -27,7 +27,13 @@ const PYTEST_SETTINGS: &[&str] = &[
     "setup.cfg",
 ];
 
-type Slot = Arc<OnceLock<Arc<Helpers>>>;
+/// A file that serves tests, and the further such files that it draws on.
+struct Support {
+    helpers: Helpers,
+    neighbours: Vec<PathBuf>,
+}
+
+type Slot = Arc<OnceLock<Arc<Support>>>;
 
 /// What all files of a run share.
 pub(super) struct Library<'p> {
@@ -46,7 +52,14 @@ impl<'p> Library<'p> {
         }
     }
 
-    fn helpers_in(&self, file: &Path, language: &Language) -> Arc<Helpers> {
+    fn neighbours(&self, file: &Path, language: &Language, helpers: &Helpers) -> Vec<PathBuf> {
+        let mut files =
+            (language.neighbours)(file, &helpers.imports, &self.project.folders_above(file));
+        files.retain(|file| is_test_support(self.project.relative(file)) && file.is_file());
+        files
+    }
+
+    fn support(&self, file: &Path, language: &Language) -> Arc<Support> {
         let slot = Arc::clone(
             self.parsed
                 .lock()
@@ -57,7 +70,11 @@ impl<'p> Library<'p> {
         Arc::clone(slot.get_or_init(|| {
             let outline = source::read(file)
                 .and_then(|text| language.read(self.project.relative(file), &text));
-            Arc::new(outline.map(|outline| outline.helpers).unwrap_or_default())
+            let helpers = outline.map(|outline| outline.helpers).unwrap_or_default();
+            Arc::new(Support {
+                neighbours: self.neighbours(file, language, &helpers),
+                helpers,
+            })
         }))
     }
 }
@@ -68,7 +85,7 @@ pub(super) struct Surroundings<'a> {
     file: &'a Path,
     language: &'a Language,
     own: &'a Helpers,
-    neighbours: OnceCell<Vec<Arc<Helpers>>>,
+    neighbours: OnceCell<Vec<Arc<Support>>>,
     nearby_texts: OnceCell<Vec<String>>,
 }
 
@@ -110,7 +127,7 @@ impl<'a> Surroundings<'a> {
                 .chain(
                     others
                         .iter()
-                        .filter_map(|helpers| helpers.by_name.get(name)),
+                        .filter_map(|other| other.helpers.by_name.get(name)),
                 )
                 .collect();
             if likely && !is_settled || found.iter().any(|helper| helper.asserts) {
@@ -126,27 +143,35 @@ impl<'a> Surroundings<'a> {
         false
     }
 
-    fn neighbours(&self) -> &[Arc<Helpers>] {
+    fn neighbours(&self) -> &[Arc<Support>] {
         self.neighbours.get_or_init(|| {
-            let project = self.library.project;
-            let around = |file: &Path, helpers: &Helpers| {
-                (self.language.neighbours)(file, &helpers.imports, &project.folders_above(file))
-            };
-            let mut pending = VecDeque::from(around(self.file, self.own));
+            let mut pending =
+                VecDeque::from(self.library.neighbours(self.file, self.language, self.own));
             let mut seen = HashSet::from([self.file.to_owned()]);
             let mut found = Vec::new();
             while let Some(file) = pending.pop_front().filter(|_| found.len() < MAX_NEIGHBOURS) {
-                if is_test_support(project.relative(&file))
-                    && seen.insert(file.clone())
-                    && file.is_file()
-                {
-                    let helpers = self.library.helpers_in(&file, self.language);
-                    pending.extend(around(&file, &helpers));
-                    found.push(helpers);
+                if seen.insert(file.clone()) {
+                    let support = self.library.support(&file, self.language);
+                    pending.extend(
+                        support
+                            .neighbours
+                            .iter()
+                            .filter(|next| !seen.contains(*next))
+                            .cloned(),
+                    );
+                    found.push(support);
                 }
             }
             found
         })
+    }
+
+    /// Whether the file itself defines the callee, and it asserts. This reads no other file.
+    pub(super) fn asserts_here(&self, callee: &str) -> bool {
+        self.own
+            .by_name
+            .get(last_part(callee))
+            .is_some_and(|helper| helper.asserts)
     }
 
     /// Whether a mark stands once the files nearby and the runner's settings are considered.

@@ -23,10 +23,12 @@ pub(super) fn judge(test: &Test, surroundings: &Surroundings) -> Vec<Mark> {
     let checks = &test.body.checks;
     let checks_by_helper = |check: &&Check| matches!(&check.kind, Kind::Call { callee, likely } if surroundings.asserts(callee, *likely));
 
-    let mut real: Vec<_> = checks
-        .iter()
-        .filter(|check| check.kind.can_fail())
-        .collect();
+    let is_plainly_real = |check: &&Check| match &check.kind {
+        Kind::Call { callee, .. } => surroundings.asserts_here(callee),
+        kind => kind.can_fail(),
+    };
+
+    let mut real: Vec<_> = checks.iter().filter(is_plainly_real).collect();
     if is_conditional(&real) {
         real.extend(checks.iter().filter(checks_by_helper));
     }

@@ -15,6 +15,14 @@ const MAX_DEPTH: usize = 600;
 const PARSE_LIMIT: Duration = Duration::from_secs(10);
 
 const COMMENTS: &[&str] = &["comment", "line_comment", "block_comment"];
+const DEFINITIONS: &[&str] = &[
+    "function_definition",
+    "decorated_definition",
+    "class_definition",
+    "attribute_item",
+    "function_item",
+    "function_declaration",
+];
 const STRINGS: &[&str] = &[
     "string",
     "template_string",
@@ -84,6 +92,15 @@ pub(super) struct Tree<'s> {
 
 impl<'s> Tree<'s> {
     pub(super) fn parse(grammar: &'static Grammar, text: &'s str) -> Result<Self> {
+        Self::parse_masked(grammar, text, text.as_bytes())
+    }
+
+    /// Parses `masked`: the text with parts that the grammar misreads blanked out in place.
+    pub(super) fn parse_masked(
+        grammar: &'static Grammar,
+        text: &'s str,
+        masked: &[u8],
+    ) -> Result<Self> {
         let mut parser = Parser::new();
         parser.set_language(&grammar.language)?;
         let started = Instant::now();
@@ -95,7 +112,7 @@ impl<'s> Tree<'s> {
             }
         };
         let options = ParseOptions::new().progress_callback(&mut in_time);
-        let mut read = |at: usize, _| text.as_bytes().get(at..).unwrap_or_default();
+        let mut read = |at: usize, _| masked.get(at..).unwrap_or_default();
         let parsed = parser
             .parse_with_options(&mut read, None, Some(options))
             .context("parsing took too long")?;
@@ -328,7 +345,12 @@ impl<'t> Node<'t> {
         let end = self
             .following()
             .map_or(usize::MAX, |next| next.entry.bytes.start);
-        let touches = |damage: &Damage| damage.bytes.start <= end && start <= damage.bytes.end;
+        // Recovery may wrap a whole file in one error. A definition in it that runs up to the next is whole.
+        let is_whole = self.following().is_none_or(|next| next.is(DEFINITIONS));
+        let touches = |damage: &Damage| {
+            let surrounds = damage.bytes.start < start && self.entry.bytes.end <= damage.bytes.end;
+            damage.bytes.start <= end && start <= damage.bytes.end && !(surrounds && is_whole)
+        };
         self.tree.damage.iter().any(touches)
     }
 }

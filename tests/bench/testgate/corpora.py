@@ -46,7 +46,6 @@ SUITES = [
     *_suites("javascript", "later", "express-fileupload=1.5.2 express-http-proxy=2.1.1"),
     *_suites("javascript", "later", "fast-json-stringify=6.0.1 find-my-way=9.3.0 pg-pool=3.6.1"),
     *_suites("typescript", "later", "@tanstack/query-core=4.36.1 @tanstack/react-query=4.36.1"),
-    *_suites("typescript", "later", "victory-core=37.3.6"),
     *_suites("rust", "later", "rayon=1.11.0 indexmap=2.11.4 url=2.5.7 nom=7.1.3 time=0.3.44"),
     *_suites("rust", "later", "crossbeam-channel=0.5.15 regex-syntax=0.8.6 axum=0.8.6"),
     *_suites("go", "later", "golang-go.uber-zap-dev=1.23.0-1 golang-google-grpc-dev=1.33.3-2"),

@@ -223,6 +223,14 @@ fn classify(node: Node, handles: &[&str]) -> Option<Kind> {
         {
             Some(Kind::Implicit)
         }
+        // The race detector is the check in a test that is named for it.
+        "go_statement"
+            if node
+                .ancestors()
+                .any(|outer| has_word(outer.field_text("name"), &["race", "concurrent"])) =>
+        {
+            Some(Kind::Implicit)
+        }
         "var_spec" if node.field_text("name") == "_" && node.field("type").is_some() => {
             Some(Kind::Implicit)
         }

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::flaw::Flaw;
 use super::model::{Escape, Outline};
 use super::syntax::{Comment, Node, Tree};
 
@@ -52,6 +53,13 @@ impl Language {
             .map(|root| (self.outline)(path, root))
             .unwrap_or_default();
         outline.damaged_at = tree.damage.first().map(|damage| damage.line);
+        if outline.damaged_at.is_some() {
+            // Recovery from an error can put a definition in the wrong scope.
+            for test in &mut outline.tests {
+                test.marks
+                    .retain(|mark| !matches!(mark.flaw, Flaw::Duplicate | Flaw::Nested));
+            }
+        }
         outline.escapes = tree
             .comments
             .iter()

@@ -103,6 +103,9 @@ fn outline(path: &Path, root: Node) -> Outline {
                 .helpers
                 .imports
                 .push(node.field_text("name").to_owned()),
+            "scoped_identifier" if has_word(node.text(), &["tests", "testutil"]) => {
+                outline.helpers.imports.push(module_path(node))
+            }
             "use_declaration" => outline.helpers.imports.extend(
                 node.subtree()
                     .filter(|part| part.kind() == "identifier")
@@ -114,7 +117,15 @@ fn outline(path: &Path, root: Node) -> Outline {
     outline.helpers.imports.retain(|name| {
         is_test_support(Path::new(name)) || whole_file && name.starts_with(char::is_lowercase)
     });
+    outline.helpers.imports.sort();
+    outline.helpers.imports.dedup();
     outline
+}
+
+/// `tests/runner` for `crate::tests::runner`.
+fn module_path(path: Node) -> String {
+    let parts = path.subtree().filter(|part| part.kind() == "identifier");
+    parts.map(Node::text).collect::<Vec<_>>().join("/")
 }
 
 /// The attributes above an item, nearest first.
@@ -169,7 +180,9 @@ fn function(function: Node, root: Node, whole_file: bool, outline: &mut Outline)
     let checked_by_harness = attributes.iter().any(|attribute| {
         attribute_name(*attribute) == "should_panic" || attribute.text().contains("=>")
     });
-    if body.empty && (bounds_types || function.field_text("parameters").contains('_') && !is_test)
+    if !is_test && bounds_types && has_word(name, &["check"])
+        || body.empty
+            && (bounds_types || function.field_text("parameters").contains('_') && !is_test)
         || is_test && (checked_by_harness && !body.empty || returns_outcome(function, block))
     {
         body.checks.push(Check::implied(Kind::Implicit, line));
@@ -290,6 +303,9 @@ fn classify(node: Node) -> Option<Kind> {
         "attribute" if node.following().is_some() && attribute_name(node) == "derive" => {
             Kind::Implicit
         }
+        "function_item" | "const_item" if node.field_text("name").starts_with('_') => {
+            Kind::Implicit
+        }
         "let_declaration"
             if node.field("type").is_some() && node.field_text("pattern").starts_with('_') =>
         {
@@ -382,8 +398,10 @@ fn is_swallowed(check: Node) -> bool {
         .parent()
         .and_then(Node::parent)
         .filter(|_| user.field_text("field") == "ok");
-    // A bare `panic!` there is the panic that the test provokes.
-    check.text().contains("assert") && is_dropped(through_ok.unwrap_or(user))
+    // With a `panic!` in there, the catch is for the panic that the test provokes.
+    check.text().contains("assert")
+        && !user.text().contains("panic!")
+        && is_dropped(through_ok.unwrap_or(user))
 }
 
 fn neighbours(file: &Path, imports: &[String], folders: &[&Path]) -> Vec<PathBuf> {

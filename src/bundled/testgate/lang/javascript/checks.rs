@@ -44,6 +44,7 @@ const CONTEXT_ASSERTIONS: &[&str] = &[
     "has",
     "error",
     "type",
+    "fail",
 ];
 /// Methods of the test context that check nothing.
 const HOUSEKEEPING: &[&str] = &[
@@ -268,15 +269,14 @@ impl Reader<'_, '_> {
         if root == "expect" || root != "should" && callee.split('.').any(|part| part == "should") {
             return None;
         }
+        let depends =
+            || self.within(call, FUNCTIONS) || self.within(call, &["catch_clause", "if_statement"]);
         if on_context && callee == root {
             // `done()` in a callback fails by timeout, and `done(error)` fails outright.
-            let depends = self.within(call, FUNCTIONS)
-                || self.within(call, &["catch_clause", "if_statement"]);
-            return (depends || !arguments.is_empty()).then_some(Kind::Implicit);
+            return (depends() || !arguments.is_empty()).then_some(Kind::Implicit);
         }
         if on_context && callee.split('.').any(|part| HOUSEKEEPING.contains(&part)) {
-            return (matches!(name, "end" | "pass") && self.within(call, FUNCTIONS))
-                .then_some(Kind::Implicit);
+            return (matches!(name, "end" | "pass") && depends()).then_some(Kind::Implicit);
         }
         let is_library = on_context
             || matches!(root, "assert" | "should")

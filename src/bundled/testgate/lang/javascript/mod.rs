@@ -97,8 +97,10 @@ fn has_test_name(path: &Path) -> bool {
 
 fn parse<'s>(path: &Path, text: &'s str) -> Result<Tree<'s>> {
     match path.extension().and_then(|extension| extension.to_str()) {
-        Some("ts" | "mts" | "cts") => Tree::parse(&TYPESCRIPT, text),
-        Some("tsx") => Tree::parse(&TSX, text),
+        Some("ts" | "mts" | "cts") => {
+            Tree::parse_masked(&TYPESCRIPT, text, &without_module_types(text))
+        }
+        Some("tsx") => Tree::parse_masked(&TSX, text, &without_module_types(text)),
         _ => {
             let tree = Tree::parse(&JAVASCRIPT, text)?;
             if tree.damage.is_empty() {
@@ -111,6 +113,22 @@ fn parse<'s>(path: &Path, text: &'s str) -> Result<Tree<'s>> {
                 .unwrap_or(tree))
         }
     }
+}
+
+/// The grammar misreads Vitest's `importOriginal<typeof import("x")>()`, so the module is blanked.
+fn without_module_types(text: &str) -> Vec<u8> {
+    let mut masked = text.as_bytes().to_vec();
+    for (at, _) in text.match_indices("<typeof import(") {
+        let rest = masked.get_mut(at + "<typeof i".len()..).unwrap_or_default();
+        let length = rest.iter().position(|byte| matches!(byte, b')' | b'\n'));
+        if let Some(module) = length
+            .and_then(|length| rest.get_mut(..=length))
+            .filter(|module| module.ends_with(b")"))
+        {
+            module.fill(b' ');
+        }
+    }
+    masked
 }
 
 /// A call that declares a test or a suite.

@@ -32,6 +32,7 @@ const ASSERTIONS: &[&str] = &[
 /// Calls and decorators that raise on a bad result, or that run a test defined elsewhere.
 const IMPLICIT: &[&str] = &[
     "raise_for_status",
+    "rethrow",
     "check_call",
     "check_output",
     "check_returncode",
@@ -115,10 +116,12 @@ fn classify(node: Node, block: Node) -> Option<Kind> {
         "raise_statement" => raised(node, block)?,
         "call" => call(node)?,
         "identifier" | "attribute"
-            if node.parent_is(&["argument_list", "list", "tuple"]) || node.role() == "value" =>
+            if node.parent_is(&["argument_list", "list", "tuple"])
+                || matches!(node.role(), "value" | "right") =>
         {
             let callee = dotted(node);
-            let likely = last_part(&callee).starts_with("assert");
+            // `eq = self.assertEqual`
+            let likely = has_word(last_part(&callee), &["assert"]);
             return Some(Kind::Call { callee, likely });
         }
         _ => return None,

@@ -157,6 +157,25 @@ impl<'t> Reader<'t> {
         if collected == Some("False") || !(named_for_tests || asserts) {
             self.outline.tests.truncate(first);
         }
+        let is_teardown =
+            |member: &Node| matches!(member.field_text("name"), "tearDown" | "teardown_method");
+        let teardown = block
+            .children()
+            .find(is_teardown)
+            .and_then(|member| member.field("body"));
+        if teardown.is_some_and(|teardown| checks::read(teardown).asserts()) {
+            for test in self
+                .outline
+                .tests
+                .iter_mut()
+                .skip(first)
+                .filter(|test| !test.body.empty)
+            {
+                test.body
+                    .checks
+                    .push(Check::implied(Kind::Implicit, test.line));
+            }
+        }
         if self.outline.tests.len() == first {
             self.outline.helpers.add(name, checks::read(block).kinds());
         }
