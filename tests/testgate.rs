@@ -411,3 +411,25 @@ fn a_patch_that_does_not_match_the_file_is_a_warning() {
         ["warn unparseable"]
     );
 }
+
+#[test]
+fn the_gate_runs_it_with_its_policy_over_all_tests_or_the_changed_ones() {
+    let project = Project::new();
+    let policy = "[adapters.testgate]\nexclude = [\"samples\"]\nassertions = [\"approve\"]\n";
+    project.write("gate.toml", policy);
+    project.write("test_debt.py", VACUOUS);
+    project.write("test_gone.py", "def test_b():\n    approve(run())\n");
+    project.write("samples/test_bad.py", VACUOUS);
+    project.commit_all();
+    let check = |args: &[&str]| {
+        let run = project.gate(&[&["check", "--testgate", "--format", "json"], args].concat());
+        (run.code, run.rules().join(", "))
+    };
+    assert_eq!(check(&[]), (1, "fail tautology".to_owned()));
+    assert_eq!(check(&["--changed"]), (0, String::new()));
+
+    std::fs::remove_file(project.dir().join("test_gone.py")).unwrap();
+    project.write("new.test.js", "it('a', () => {});\n");
+    let expected = "fail empty-test, warn test-deleted".to_owned();
+    assert_eq!(check(&["--changed"]), (1, expected));
+}

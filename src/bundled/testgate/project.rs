@@ -96,7 +96,7 @@ impl Project {
         for entry in found.try_iter() {
             match entry {
                 Ok(entry) if self.wanted(entry.path()).is_some() && !entry.path().is_dir() => {
-                    files.push(entry.into_path())
+                    files.push(entry.into_path());
                 }
                 Err(error) => unreadable.extend(
                     error

@@ -15,6 +15,7 @@ from seeds import ADDED, EDITS
 
 FILES_PER_KIND = 100
 
+Function = ast.FunctionDef | ast.AsyncFunctionDef
 Seed = Callable[[str, random.Random], str | None]
 
 
@@ -36,7 +37,7 @@ def _edit(pattern: str, replacement: str, language: str) -> Seed:
     return seed
 
 
-def _python_tests(text: str) -> Iterator[ast.FunctionDef | ast.AsyncFunctionDef]:
+def _python_tests(text: str) -> Iterator[Function]:
     """Tests by Python's own parser, which tells them from the text of a test in a string."""
     try:
         module = ast.parse(text)
@@ -44,9 +45,8 @@ def _python_tests(text: str) -> Iterator[ast.FunctionDef | ast.AsyncFunctionDef]
         return
     for outer in module.body:
         for node in outer.body if isinstance(outer, ast.ClassDef) else [outer]:
-            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-                if node.name.startswith("test_"):
-                    yield node
+            if isinstance(node, Function) and node.name.startswith("test_"):
+                yield node
 
 
 def _drop_assert_keywords(text: str, chance: random.Random) -> str | None:

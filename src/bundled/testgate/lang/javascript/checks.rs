@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::expect::expectation;
 use crate::bundled::testgate::body::{self, FUNCTIONS, is_statement, statements};
 use crate::bundled::testgate::expression::{Claim, Truth};
 use crate::bundled::testgate::lang::dotted;
@@ -78,11 +79,6 @@ const QUERY_KINDS: &[&str] = &[
     "Title",
     "DisplayValue",
     "TestId",
-];
-/// A chain that ends on one of these words without calling it has asserted nothing.
-const UNFINISHED: &[&str] = &[
-    "to", "be", "not", "have", "deep", "resolves", "rejects", "equal", "eql", "throw", "include",
-    "contain",
 ];
 const REPORTING: &[&str] = &["console", "log", "logger", "debug"];
 
@@ -332,7 +328,7 @@ impl Reader<'_, '_> {
                 let then = outer
                     .parent()
                     .and_then(Node::parent)
-                    .filter(|call| dotted(*call).ends_with(".then"));
+                    .filter(|call| last_part(&dotted(*call)) == "then");
                 let links = then
                     .into_iter()
                     .flat_map(Node::ancestors)
@@ -383,42 +379,4 @@ fn is_throwing_query(name: &str) -> bool {
         .iter()
         .filter_map(|prefix| name.strip_prefix(prefix))
         .any(|kind| QUERY_KINDS.contains(&kind))
-}
-
-/// Follows `expect(subject)` to its matcher.
-fn expectation(call: Node, arguments: &[Node]) -> Kind {
-    let mut words = Vec::new();
-    let mut end = call;
-    while let Some(member) = end
-        .parent()
-        .filter(|outer| outer.kind() == "member_expression")
-    {
-        words.push(member.field_text("property"));
-        end = member;
-    }
-    let matcher = end.parent().filter(|_| end.role() == "function");
-    let name = words.last().copied().unwrap_or_default();
-    let is_jest_matcher = name
-        .strip_prefix("to")
-        .is_some_and(|rest| rest.starts_with(char::is_uppercase));
-    let lacks_matcher =
-        words.is_empty() && arguments.len() == 1 || is_jest_matcher || UNFINISHED.contains(&name);
-    if matcher.is_none() && lacks_matcher && is_statement(end) {
-        return Kind::Unfinished;
-    }
-    let (Some(subject), Some(claim)) = (
-        arguments.first(),
-        Claim::named(name).filter(|_| !words.is_empty()),
-    ) else {
-        return Kind::Assert;
-    };
-    let mut operands = vec![*subject];
-    operands.extend(matcher.into_iter().flat_map(Node::arguments));
-    let truth = claim.of_nodes(&operands);
-    if words.contains(&"not") {
-        truth.negated()
-    } else {
-        truth
-    }
-    .asserted()
 }

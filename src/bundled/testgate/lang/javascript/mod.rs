@@ -1,6 +1,7 @@
 //! JavaScript and TypeScript: the `describe`, `it` and `test` calls that the runners share.
 
 mod checks;
+mod expect;
 
 use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
