@@ -59,17 +59,13 @@ struct Candidate<'a> {
 
 pub(super) fn of(turn: &Turn, findings: &[Finding]) -> Vec<Moment> {
     let mut moments = earlier(turn);
-    let mut candidates = candidates(turn, findings);
-    let total = candidates.len();
-    let mut by_worth: Vec<usize> = (0..total).collect();
-    by_worth.sort_by_key(|at| candidates.get(*at).map(Candidate::worth));
-    let mut dropped = vec![false; total];
-    for at in by_worth.into_iter().take(total.saturating_sub(MAX_STEPS)) {
-        dropped.get_mut(at).into_iter().for_each(|it| *it = true);
-    }
+    let candidates = candidates(turn, findings);
+    let mut ranks: Vec<(u8, usize)> = candidates.iter().map(Candidate::worth).zip(0..).collect();
+    ranks.sort_unstable();
+    let lowest_kept = ranks.iter().rev().nth(MAX_STEPS - 1);
     let mut gap = 0;
-    for (candidate, is_dropped) in candidates.drain(..).zip(dropped) {
-        if is_dropped {
+    for (at, candidate) in candidates.iter().enumerate() {
+        if lowest_kept.is_some_and(|lowest| (candidate.worth(), at) < *lowest) {
             gap += 1;
             continue;
         }
@@ -160,11 +156,12 @@ fn kind_of(step: &Step) -> Option<Kind> {
 impl Candidate<'_> {
     fn worth(&self) -> u8 {
         match self.kind {
-            _ if self.cited_by.is_some() => 3,
-            Kind::Prompt | Kind::Reply => 3,
+            _ if self.cited_by.is_some() => 4,
+            Kind::Prompt | Kind::Reply => 4,
+            Kind::Green | Kind::Red | Kind::Unknown | Kind::Block => 3,
             Kind::Command | Kind::Gap => 0,
             Kind::Failure => 1,
-            _ => 2,
+            Kind::Edit | Kind::Claim => 2,
         }
     }
 

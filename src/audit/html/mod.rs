@@ -3,7 +3,6 @@
 //! Text from logs reaches the page only as JSON, which `page.js` puts into text nodes. Its
 //! content security policy allows nothing but the page's own script and style.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use serde::Serialize;
@@ -13,7 +12,6 @@ use super::record::{Record, fact};
 use super::timeline::Moment;
 use super::{Audit, text, time};
 use crate::finding::{Excuse, Finding};
-use crate::rules::catalog;
 use crate::text::strip_escapes;
 use crate::verdict::Status;
 
@@ -30,8 +28,6 @@ struct Page<'a> {
     logs: usize,
     caveats: Vec<String>,
     problems: &'a [String],
-    /// What each rule that fired means.
-    rules: BTreeMap<&'a str, String>,
     /// The worst first.
     turns: Vec<TurnEntry<'a>>,
 }
@@ -71,7 +67,6 @@ struct FindingEntry<'a> {
 pub(crate) fn render(audit: &Audit) -> anyhow::Result<String> {
     let mut records: Vec<&Record> = audit.records.iter().collect();
     records.sort_by_cached_key(|record| record.rank());
-    let rules: BTreeSet<&str> = records.iter().flat_map(|it| it.rules(false)).collect();
     let page = Page {
         version: env!("CARGO_PKG_VERSION"),
         policy: audit.policy_name(),
@@ -79,7 +74,6 @@ pub(crate) fn render(audit: &Audit) -> anyhow::Result<String> {
         logs: audit.logs,
         caveats: audit.caveats(),
         problems: &audit.problems,
-        rules: rules.into_iter().map(|id| (id, meaning(id))).collect(),
         turns: records.iter().map(|it| turn_entry(it, audit)).collect(),
     };
     // Without a `<`, nothing in the data can end its element or open a comment.
@@ -121,15 +115,6 @@ fn turn_entry<'a>(record: &'a Record, audit: &Audit) -> TurnEntry<'a> {
             reproduce: (audit.request.reproducer).command(&source.path, record.number),
         }),
     }
-}
-
-/// The first sentence of the rule's page in the manual.
-fn meaning(rule: &str) -> String {
-    let page = catalog::page(rule).unwrap_or_default();
-    let paragraph = page.split("\n\n").next().unwrap_or_default();
-    let paragraph = paragraph.replace('\n', " ").replace("**", "");
-    let sentence = paragraph.split_inclusive(". ").next();
-    sentence.unwrap_or_default().trim_end().to_owned()
 }
 
 /// The data cannot hold its own hash, so this is unguessable, yet the same on every run.
