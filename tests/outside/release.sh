@@ -1,0 +1,193 @@
+#!/bin/sh
+# Installs dsh-gate in each way that is offered, and runs it on a project outside this checkout.
+#
+#   tests/outside/release.sh [workflows] [package] [git] [wheel] [action] [hooks]    (default: all)
+#
+# Needs cargo, git, bash and python3, and installs its other tools under target/.
+set -eu
+cd "$(dirname "$0")/../.."
+checkout=$PWD
+fixtures=$checkout/tests/outside/release
+tools=$checkout/target/outside/release
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+mkdir -p "$tools" "$scratch/home"
+
+if [ ! -e "$tools/python/ready" ]; then
+  python3 -m venv "$tools/python"
+  "$tools/python/bin/pip" install --quiet maturin uv prek check-jsonschema pyyaml ruff
+  touch "$tools/python/ready"
+fi
+PATH=$tools/python/bin:$PATH:$tools/conda/bin
+
+# Packaging is under test, not the optimiser: the five builds share their dependencies and skip it.
+export CARGO_TARGET_DIR="$tools/build" CARGO_PROFILE_RELEASE_OPT_LEVEL=0 CARGO_PROFILE_RELEASE_LTO=off
+# On a GitHub runner, keep this test's findings out of the real job's summary.
+export GITHUB_STEP_SUMMARY="$scratch/summary.md"
+
+fail() {
+  echo "release.sh: $*" >&2
+  exit 1
+}
+
+# expect CODE TEXT COMMAND...: the command exits with CODE and prints TEXT.
+expect() {
+  code=$1 text=$2 status=0
+  shift 2
+  "$@" >"$scratch/output" 2>&1 || status=$?
+  if [ "$status" != "$code" ] || ! grep -qF -- "$text" "$scratch/output"; then
+    tail -n 40 "$scratch/output" >&2
+    fail "expected exit $code and '$text', got exit $status from: $*"
+  fi
+}
+
+commit_all() {
+  git init --quiet --initial-branch main
+  git add --all
+  git -c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit --quiet -m step
+}
+
+# The working tree as a repository of its own, so that uncommitted changes are tested too.
+source=$scratch/source
+mkdir "$source"
+git ls-files -z --cached --others --exclude-standard |
+  tar --create --null --ignore-failed-read --files-from - | tar --extract --directory "$source"
+(cd "$source" && commit_all)
+
+# Enters a new project whose one test is sound.
+new_project() {
+  cd "$(mktemp -d "$scratch/project.XXXXXX")"
+  cp "$fixtures/gate.toml" "$fixtures/false-claim.jsonl" .
+  printf 'def test_sum():\n    assert sum([1, 2]) == 3\n' >test_sum.py
+  commit_all
+}
+
+add_empty_test() {
+  printf 'def test_nothing():\n    pass\n' >test_nothing.py
+}
+
+# A user's machine: no Rust, and none of this machine's settings or logs.
+bare() {
+  env -i HOME="$scratch/home" PATH=/usr/bin:/bin "$@"
+}
+
+# works COMMAND...: the installed gate does its main jobs, with all that is compiled into it.
+works() {
+  new_project
+  expect 0 "dsh-gate $(sed -n 's/^version = "\(.*\)"/\1/p' "$source/Cargo.toml")" bare "$@" --version
+  expect 1 '"rule": "contradicted-claim"' bare "$@" session --log false-claim.jsonl
+  expect 0 verified bare "$@" check
+  add_empty_test
+  expect 1 empty-test bare "$@" check
+  expect 0 "claim: All tests pass" bare "$@" audit false-claim.jsonl --html audit.html
+  expect 0 addEventListener cat audit.html
+  expect 0 stale-claim bare "$@" explain stale-claim
+}
+
+try_workflows() {
+  cd "$source"
+  check-jsonschema --quiet --builtin-schema vendor.github-workflows .github/workflows/*.yml
+  check-jsonschema --quiet --builtin-schema vendor.github-actions action.yml
+  ruff check --quiet --no-cache "$fixtures"
+  python "$fixtures/action_step.py" "$source" --print >"$scratch/action.sh"
+  if ! { command -v actionlint && command -v shellcheck; } >/dev/null && command -v micromamba >/dev/null; then
+    micromamba create --quiet --yes -p "$tools/conda" -c conda-forge actionlint shellcheck
+  fi
+  # It reads action.yml too, because ci.yml uses it.
+  if command -v actionlint >/dev/null; then
+    actionlint
+  else
+    echo "SKIPPED actionlint: neither it nor micromamba is on PATH"
+  fi
+  if command -v shellcheck >/dev/null; then
+    shellcheck tests/outside/release.sh
+    shellcheck --shell bash --exclude SC2164 "$scratch/action.sh" # A runner sets -e.
+  else
+    echo "SKIPPED shellcheck: neither it nor micromamba is on PATH"
+  fi
+}
+
+try_package() {
+  cd "$source"
+  rm -f "$CARGO_TARGET_DIR"/package/*.crate
+  cargo package --quiet --locked --no-verify
+  size=$(cat "$CARGO_TARGET_DIR"/package/*.crate | wc -c)
+  echo "the archive has $size bytes"
+  [ "$size" -lt 1000000 ] || fail "the archive is over 1 MB: check 'include' in Cargo.toml"
+  tar --extract --gzip --file "$CARGO_TARGET_DIR"/package/*.crate --directory "$scratch"
+  cargo install --quiet --locked --path "$scratch"/dsh-gate-* --root "$scratch/from-package"
+  rm -r "$scratch"/dsh-gate-*
+  works "$scratch/from-package/bin/dsh-gate"
+}
+
+try_git() {
+  cd "$scratch"
+  cargo install --quiet --locked --git "file://$source" --root "$scratch/from-git" dsh-gate
+  works "$scratch/from-git/bin/dsh-gate"
+}
+
+try_wheel() {
+  cd "$source"
+  maturin build --quiet --release --out "$scratch/dist"
+  set -- "$scratch"/dist/*.whl
+  python3 -m venv "$scratch/venv"
+  bare "$scratch/venv/bin/pip" install --quiet --disable-pip-version-check --no-index "$1"
+  works "$scratch/venv/bin/dsh-gate"
+  works "$(command -v uvx)" --offline --python "$scratch/venv/bin/python" --from "$1" dsh-gate
+}
+
+step() {
+  RUNNER_TEMP=$scratch/runner GITHUB_OUTPUT=$scratch/outputs python "$fixtures/action_step.py" "$source" "$@"
+}
+
+try_action() {
+  new_project
+  step source
+  grep -qE '^hash=[0-9a-f]{40}$' "$scratch/outputs" || fail "the action has no cache key"
+  expect 0 Installed step build
+  expect 0 verified step check
+  base=$(git rev-parse HEAD)
+  add_empty_test
+  commit_all
+  expect 1 "::error file=test_nothing.py" step check changed="$base" strict=true
+  expect 0 verified step check changed=HEAD executable="$scratch/runner/dsh-gate/bin/dsh-gate"
+  # A pull request that loosens the policy is still judged by its base's.
+  printf '[rules]\nempty-test = "off"\n' >>gate.toml
+  commit_all
+  expect 0 verified step check changed="$base"
+  expect 1 "::error file=test_nothing.py" step check changed="$base" policy-ref="$base"
+  expect 2 "true or false" step check strict=yes
+  # shellcheck disable=SC2016 # The input must arrive as text.
+  expect 2 'path not found: $(echo .)' step check path='$(echo .)'
+}
+
+try_hooks() {
+  export PREK_HOME="$scratch/prek"
+  prek --quiet validate-manifest "$source/.pre-commit-hooks.yaml"
+  new_project
+  cat >.pre-commit-config.yaml <<YAML
+repos:
+  - repo: file://$source
+    rev: $(git -C "$source" rev-parse HEAD)
+    hooks:
+      - id: dsh-gate
+        language_version: system # Do not download a toolchain.
+      - id: dsh-gate-system
+YAML
+  git add --all
+  expect 0 Passed prek run dsh-gate
+  add_empty_test
+  git add --all
+  expect 1 empty-test prek run dsh-gate
+  built=$(find "$PREK_HOME/hooks" -type f -name dsh-gate | head -n 1)
+  expect 1 empty-test env PATH="$(dirname "$built"):$PATH" prek run dsh-gate-system
+}
+
+[ $# -gt 0 ] || set -- workflows package git wheel action hooks
+for route; do
+  echo "== $route"
+  # Cargo goes by paths and times, and could take one route's build for another's.
+  cargo clean --quiet --release --package dsh-gate --manifest-path "$source/Cargo.toml"
+  ("try_$route")
+done
+echo "release.sh: passed: $*"
