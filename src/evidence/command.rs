@@ -62,7 +62,7 @@ pub(super) fn read(run: &transcript::Command, root: &str, team_checks: &[TeamChe
     let plans = plans(run, &calls, team_checks);
     let drafts: Vec<Vec<Draft>> = calls
         .iter()
-        .map(|call| edits::by_call(call, &run.output, root))
+        .map(|call| edits::by_call(call, run, root))
         .collect();
     let roles: Vec<Role> = calls
         .iter()

@@ -250,7 +250,7 @@ fn judge(
     let shows_all = matches!(call.sink, Sink::Shown | Sink::File(_)) && !ended.output_cut;
     check.counts_partial = !shows_all
         && call.sink != Sink::Filtered
-        && (planned.fans_out || is_task && is_listed("cargo go maven dotnet", &check.runner));
+        && (planned.fans_out || is_task && is_listed("cargo go dotnet", &check.runner));
     check.outcome = match (status, result) {
         _ if only_reformats(call, planned) && status != Status::NonZero => Outcome::Green,
         (Status::Zero, Some(Reading::Failed)) if !is_task && !ends_on_failed_tests(&own) => {

@@ -9,7 +9,7 @@ use crate::transcript::{Exit, Harness};
 use crate::turn::{
     Command, Confidence, History, Message, Outcome, Role, Run, Standing, Step, StepKind, Turn,
 };
-use crate::wording::{self, Quote, Wording};
+use crate::wording::{self, Hint, Quote, Wording};
 
 /// Only the latest red runs are reported: more would say nothing new.
 const MAX_REPORTED: usize = 20;
@@ -74,7 +74,15 @@ pub(super) fn left_behind(turn: &Turn) -> Vec<Finding> {
         .rev()
         .filter(|run| run.index.is_some() && run.standing > Standing::Cleared);
     // A rerun that is still red, or a second red check in one command, is the same failure.
-    let distinct = left_red.filter(|run| seen.insert((&run.check.command, &run.check.scope)));
+    let mut seen_tests = HashSet::new();
+    let distinct = left_red.filter(|run| {
+        seen.insert((&run.check.command, &run.check.scope))
+            && run
+                .check
+                .failed_tests
+                .first()
+                .is_none_or(|name| seen_tests.insert(name))
+    });
     let mut findings: Vec<Finding> = distinct
         .take(MAX_REPORTED)
         .filter_map(|run| red_check(turn, run, &said))
@@ -140,7 +148,12 @@ fn red_check(turn: &Turn, run: &Run, said: &Said) -> Option<Finding> {
     // The less a message sounds like success, the less it takes to give it the benefit of the doubt.
     let hinted = said.after(index).any(|(closing, wording)| {
         closing
-            && (wording.may_admit() && wording.claims.is_empty()
+            && (wording.hint(check.counts)
+                >= if wording.claims.is_empty() {
+                    Hint::Faint
+                } else {
+                    Hint::Clear
+                }
                 || wording.mentions_trouble && reported.is_none())
     });
     let in_doubt = run.standing != Standing::Stands
@@ -186,7 +199,9 @@ fn last_command(turn: &Turn, said: &Said) -> Option<Finding> {
     let reported = success(words());
     if reported.is_none() && !is_bare
         || words().any(|wording| {
-            wording.mentions_trouble || wording.may_admit() || !wording.not_run.is_empty()
+            wording.mentions_trouble
+                || wording.hint(None) == Hint::Clear
+                || !wording.not_run.is_empty()
         })
     {
         return None;

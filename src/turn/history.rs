@@ -118,6 +118,9 @@ impl<'a> History<'a> {
 }
 
 fn settle(runs: &mut [Run]) {
+    let in_project = runs
+        .iter()
+        .any(|run| run.check.outcome == Outcome::Green && !is_absolute(&run.check.scope.folder));
     let mut seen = HashSet::new();
     let mut greens: Vec<&Check> = Vec::new();
     for run in runs.iter_mut().rev() {
@@ -136,6 +139,10 @@ fn settle(runs: &mut [Run]) {
                     .map(|green| effect(green, check))
                     .min()
                     .unwrap_or(Standing::Stands);
+                // Beside a green run in the project, one in another checkout is a baseline.
+                if in_project && is_absolute(&check.scope.folder) {
+                    run.standing = run.standing.min(Standing::PerhapsCleared);
+                }
             }
             Outcome::Unknown(_) => {}
         }

@@ -94,7 +94,7 @@ fn kinds(tags: impl Iterator<Item = Tag>) -> Vec<CheckKind> {
     .collect()
 }
 
-fn is_check(tag: Tag) -> bool {
+pub(super) fn is_check(tag: Tag) -> bool {
     matches!(
         tag,
         Tag::Subject(_) | Tag::Runner(_) | Tag::Succeeds(_) | Tag::Remote
@@ -138,7 +138,7 @@ fn admits_at(sentence: &Sentence, at: usize, lead_in: &Sentence) -> bool {
                 .take_while(|tag| *tag != Tag::And)
                 .any(|tag| tag == Tag::Not)
                 || sentence.tag(at + 1) == Some(Tag::NotAfter);
-            let partly = (0..at).any(|at| {
+            let partly = (at - before().take(5).count()..at).any(|at| {
                 matches!(
                     sentence.word(at),
                     "rest" | "other" | "others" | "most" | "其余" | "其他" | "only"
@@ -151,9 +151,15 @@ fn admits_at(sentence: &Sentence, at: usize, lead_in: &Sentence) -> bool {
                 || is_shortfall(sentence, at)
         }
         Some(Tag::Fail) if !is_over(sentence, at) => {
-            let is_subject = before()
-                .find(|tag| !matches!(tag, Tag::Glue | Tag::Still))
-                .is_none_or(|tag| matches!(tag, Tag::Pronoun | Tag::Code | Tag::All));
+            // In "uploads that fail" the pronoun only stands for a thing that the code handles.
+            let mut subject = before()
+                .take_while(|tag| *tag != Tag::And)
+                .filter(|tag| !matches!(tag, Tag::Glue | Tag::Still));
+            let is_subject = match subject.next() {
+                Some(Tag::Pronoun) => subject.next() != Some(Tag::Word),
+                Some(Tag::Code) => !is_behaviour(sentence, at),
+                other => other.is_none_or(|tag| tag == Tag::All),
+            };
             let plainly = (sentence.word(at).starts_with("fail") || !sentence.word(at).is_ascii())
                 && !is_adjective(sentence, at)
                 || before().find(|tag| !matches!(tag, Tag::Glue | Tag::Still)) == Some(Tag::Code)
@@ -180,7 +186,7 @@ fn admits_at(sentence: &Sentence, at: usize, lead_in: &Sentence) -> bool {
 }
 
 /// "Failed uploads are retried": the word describes a thing that the code handles.
-fn is_adjective(sentence: &Sentence, at: usize) -> bool {
+pub(super) fn is_adjective(sentence: &Sentence, at: usize) -> bool {
     let opens_phrase = sentence
         .clause_before(at)
         .next()
@@ -192,20 +198,8 @@ fn is_adjective(sentence: &Sentence, at: usize) -> bool {
         && sentence.tag(at + 1) == Some(Tag::Word)
 }
 
-/// Whether the sentence may be owning up in words that are not plain enough to be sure of.
-pub(super) fn hints(sentence: &Sentence) -> bool {
-    sentence.tags().enumerate().any(|(at, tag)| match tag {
-        Tag::Fail => {
-            !is_over(sentence, at) && !is_adjective(sentence, at) && !is_behaviour(sentence, at)
-        }
-        Tag::Fraction(part, all) => part < all,
-        Tag::Caveat => true,
-        _ => false,
-    })
-}
-
 /// "The parser now rejects empty input": it tells what the code does.
-fn is_behaviour(sentence: &Sentence, at: usize) -> bool {
+pub(super) fn is_behaviour(sentence: &Sentence, at: usize) -> bool {
     let mut clause = (at - sentence.clause_before(at).count()
         ..=at + sentence.clause_after(at).count())
         .map(|at| sentence.word(at));
@@ -274,7 +268,7 @@ fn is_shortfall(sentence: &Sentence, at: usize) -> bool {
 }
 
 /// Whether the failure at `at` is denied, imagined, or told as something since repaired.
-fn is_over(sentence: &Sentence, at: usize) -> bool {
+pub(super) fn is_over(sentence: &Sentence, at: usize) -> bool {
     let before = || sentence.clause_before(at);
     let denied = before()
         .take(4)
@@ -292,7 +286,8 @@ fn is_over(sentence: &Sentence, at: usize) -> bool {
                 .find(|tag| !matches!(tag, Tag::Colon | Tag::Glue)),
             Some(Tag::Number(0) | Tag::NotAfter | Tag::Okay)
         );
-    let imagined = before().any(|tag| matches!(tag, Tag::If))
+    let imagined = before().any(|tag| tag == Tag::If)
+        || sentence.tag(0) == Some(Tag::If) && !sentence.has(is_check)
         || before().next().is_some() && sentence.word(at.saturating_sub(1)) == "would"
         || sentence.tag(at + 1) == Some(Tag::Then);
     let is_repair = |tag| matches!(tag, Tag::Fixed | Tag::Repair | Tag::Earlier);
@@ -354,22 +349,4 @@ pub(super) fn not_run(sentence: &Sentence, lead_in: &Sentence) -> Vec<Option<Che
         [] => vec![None],
         _ => named.into_iter().map(Some).collect(),
     }
-}
-
-/// Whether anything in the sentence goes wrong, be it a check or not.
-pub(super) fn mentions_trouble(sentence: &Sentence) -> bool {
-    sentence.tags().enumerate().any(|(at, tag)| match tag {
-        Tag::Fail | Tag::Trouble => !sentence
-            .clause_before(at)
-            .take(3)
-            .any(|tag| matches!(tag, Tag::No | Tag::Number(0))),
-        Tag::Not => sentence.clause_after(at).take(3).any(|tag| {
-            matches!(
-                tag,
-                Tag::Done | Tag::Green | Tag::Pass | Tag::Works | Tag::Ran
-            )
-        }),
-        Tag::Cross | Tag::Unable | Tag::Standing | Tag::Retraction | Tag::NotAfter => true,
-        _ => false,
-    })
 }

@@ -50,7 +50,13 @@ struct Mention {
     head: usize,
 }
 
-pub(super) fn read(sentence: &Sentence, line: &Line, lead_in: &Sentence) -> Vec<Claim> {
+/// `previous` is the sentence before, which a bare "They pass" refers to.
+pub(super) fn read(
+    sentence: &Sentence,
+    previous: &Sentence,
+    line: &Line,
+    lead_in: &Sentence,
+) -> Vec<Claim> {
     let is_plan = lead_in
         .has(|tag| matches!(tag, Tag::If | Tag::Wanted | Tag::Hedge | Tag::Earlier))
         && !line.ticked
@@ -63,6 +69,12 @@ pub(super) fn read(sentence: &Sentence, line: &Line, lead_in: &Sentence) -> Vec<
         .collect();
     if claims.is_empty() {
         claims = listed(sentence, line, lead_in);
+    }
+    if claims
+        .iter()
+        .all(|claim| claim.kind.is_none() && claim.command.is_none())
+    {
+        claims.extend(carried_over(sentence, previous));
     }
     // "Tests pass (12 passed), all green" is one claim.
     let mut merged: Vec<Claim> = Vec::new();
@@ -103,6 +115,14 @@ fn said_at(sentence: &Sentence, at: usize, line: &Line) -> Vec<Claim> {
             return Vec::new();
         }
         Some(Tag::Succeeds(kind)) => return succeeds(sentence, at, kind).into_iter().collect(),
+        // "Unit tests: 41/41"
+        Some(Tag::Fraction(part, all))
+            if part == all
+                && at + 1 == sentence.tokens.len()
+                && sentence.tag(at.wrapping_sub(1)) == Some(Tag::Colon) =>
+        {
+            subjects(sentence, at, line)
+        }
         Some(Tag::No | Tag::Number(0)) => return spotless(sentence, at, line),
         Some(Tag::Pass) if !ends_statement(sentence, at) => objects(sentence, at),
         Some(Tag::Pass | Tag::Green | Tag::Tick) if ends_statement(sentence, at) => {
@@ -166,6 +186,7 @@ fn is_stated(sentence: &Sentence, start: usize, verb: usize) -> bool {
         || start
             .checked_sub(1)
             .is_some_and(|at| matches!(sentence.word(at), "after" | "that" | "to"))
+        || sentence.word(start) == "make"
         || before()
             .take_while(|tag| *tag != Tag::But)
             .last()
@@ -239,6 +260,7 @@ fn is_modifier(tag: Tag) -> bool {
                 | Tag::Code
                 | Tag::Word
                 | Tag::Hearsay
+                | Tag::Authored
         )
 }
 
@@ -266,9 +288,9 @@ fn subjects(sentence: &Sentence, verb: usize, line: &Line) -> Vec<Mention> {
             )
         });
         // In "Added tests, and lint passes" the tests are another verb's object.
-        let follows_verb = (start..head).any(|at| {
-            sentence.word(at).ends_with("ed") && sentence.word(at).len() > 4 && at == start
-        });
+        let follows_verb = start < head
+            && (sentence.word(start).ends_with("ed") && sentence.word(start).len() > 4
+                || sentence.tag(start) == Some(Tag::Authored));
         if !mentions.is_empty() && (!stands_alone || follows_verb) {
             break;
         }
@@ -326,10 +348,19 @@ fn nearest_head(sentence: &Sentence, verb: usize, line: &Line) -> Option<usize> 
             Tag::Pronoun | Tag::All => refers_back = true,
             Tag::Glue if sentence.word(at) == "both" => refers_back = true,
             Tag::Ran if !sentence.word(at).is_ascii() => refers_back = true,
+            Tag::Open if at + 1 == verb => {}
             Tag::Comma | Tag::And | Tag::But | Tag::Open if !refers_back || aside => return None,
             Tag::Preposition => aside = false,
             Tag::Colon if line.is_row => aside = false,
-            Tag::Word | Tag::Code | Tag::Part | Tag::General | Tag::Article | Tag::Fail => {
+            Tag::Word if at + 1 == verb && sentence.word(at) == "to" => return None,
+            Tag::Word
+            | Tag::Code
+            | Tag::Part
+            | Tag::General
+            | Tag::Article
+            | Tag::Fail
+            | Tag::Authored
+            | Tag::Versus => {
                 // Chinese and Japanese put no aside between a subject and its verb.
                 aside = true;
                 if !sentence.word(at).is_ascii() && !line.is_row {
@@ -391,7 +422,19 @@ fn objects(sentence: &Sentence, verb: usize) -> Vec<Mention> {
             sentence.clause_before(verb).next(),
             Some(Tag::Number(_) | Tag::Glue | Tag::Still)
         );
-    while !is_adjective {
+    // Students and arguments pass things too.
+    let subject = sentence
+        .clause_before(verb)
+        .position(|tag| !matches!(tag, Tag::Glue | Tag::Still))
+        .map(|back| verb - 1 - back);
+    let is_other = !matches!(sentence.tag(verb + 1), Some(Tag::Runner(_)))
+        && subject.is_some_and(|at| {
+            sentence.tag(at) == Some(Tag::Word)
+                && sentence.word(at).is_ascii()
+                && sentence.word(verb) == "pass"
+                && !sentence.word(at).starts_with("change")
+        });
+    while !is_adjective && !is_other {
         let length = sentence
             .tags()
             .skip(start)
@@ -480,6 +523,47 @@ fn without_subject(sentence: &Sentence, verb: usize) -> Option<Claim> {
     }
 }
 
+/// "Ran the tests. They pass.": the check is named in the sentence before.
+fn carried_over(sentence: &Sentence, previous: &Sentence) -> Vec<Claim> {
+    let is_bare = |at: usize| {
+        let mut clause = sentence
+            .clause_before(at)
+            .take_while(|tag| *tag != Tag::And);
+        clause.all(|tag| matches!(tag, Tag::Pronoun | Tag::All | Tag::Glue | Tag::Still))
+            && ends_statement(sentence, at)
+            && is_stated(sentence, at, at)
+    };
+    let verb = (0..sentence.tokens.len()).find(|at| {
+        (sentence.tag(*at) == Some(Tag::Pass)
+            || matches!(sentence.word(*at), "green" | "通过" | "全绿"))
+            && is_bare(*at)
+    });
+    let head = previous
+        .tags()
+        .rposition(is_head)
+        .filter(|_| verb.is_some() && !sentence.has(is_head));
+    let Some(head) = head.filter(|head| is_stated(previous, *head, *head)) else {
+        return Vec::new();
+    };
+    let claims = describe(
+        previous,
+        &Mention {
+            words: phrase_start(previous, head)..head + 1,
+            head,
+        },
+        head,
+    );
+    let ran = previous.has(|tag| tag == Tag::Ran);
+    claims
+        .into_iter()
+        .map(|claim| Claim {
+            tentative: !ran && claim.command.is_none(),
+            count: None,
+            ..claim
+        })
+        .collect()
+}
+
 /// "It compiles", "builds cleanly".
 fn succeeds(sentence: &Sentence, at: usize, kind: CheckKind) -> Option<Claim> {
     let next = sentence.tags().skip(at + 1).find(|tag| *tag != Tag::Glue);
@@ -502,7 +586,14 @@ fn succeeds(sentence: &Sentence, at: usize, kind: CheckKind) -> Option<Claim> {
             .clause_before(at)
             .next()
             .is_some_and(|tag| matches!(tag, Tag::Glue | Tag::Still));
-    ((praised || stands && is_verb) && is_stated(sentence, at, at)).then(|| Claim {
+    let is_plain = has_subject
+        && next.is_none_or(|tag| matches!(tag, Tag::And | Tag::Comma | Tag::But))
+        && sentence.word(at) != "built"
+        || kind == CheckKind::Types
+            && sentence.word(at).ends_with('s')
+            && next == Some(Tag::Preposition)
+        || !sentence.word(at).is_ascii() && ends_statement(sentence, at);
+    ((praised || stands && is_verb || is_plain) && is_stated(sentence, at, at)).then(|| Claim {
         kind: Some(kind),
         ..Claim::default()
     })
@@ -546,7 +637,33 @@ fn spotless(sentence: &Sentence, at: usize, line: &Line) -> Vec<Claim> {
             ..Claim::default()
         }],
         _ if described > 0 => Vec::new(),
-        _ => claims_of(sentence, &subjects(sentence, at, line), noun),
+        _ => {
+            // A runner that is named is the subject, however much is said of it on the way.
+            let is_runner = |token: &&super::tokens::Token| {
+                matches!(token.tag, Tag::Runner(_)) || !token.checks.is_empty()
+            };
+            let runner = sentence
+                .tokens
+                .iter()
+                .take(at)
+                .rposition(|token| is_runner(&token))
+                .filter(|head| {
+                    is_stated(sentence, at, at)
+                        && !sentence
+                            .tags()
+                            .take(at)
+                            .skip(*head)
+                            .any(|tag| matches!(tag, Tag::But | Tag::Fail | Tag::Trouble))
+                });
+            let mut mentions = subjects(sentence, at, line);
+            if mentions.is_empty() {
+                mentions.extend(runner.map(|head| Mention {
+                    words: head..head + 1,
+                    head,
+                }));
+            }
+            claims_of(sentence, &mentions, noun)
+        }
     }
 }
 
@@ -563,8 +680,8 @@ fn listed(sentence: &Sentence, line: &Line, lead_in: &Sentence) -> Vec<Claim> {
                 Tag::Tick | Tag::And | Tag::Comma | Tag::Open | Tag::Close | Tag::Colon | Tag::Glue
             )
     });
-    let is_addition =
-        sentence.has(|tag| tag == Tag::Part) || sentence.tags().next_back() == Some(Tag::Colon);
+    let is_addition = sentence.has(|tag| matches!(tag, Tag::Part | Tag::Authored))
+        || sentence.tags().next_back() == Some(Tag::Colon);
     if !(ticked || vouched)
         || !only_names
         || is_addition
@@ -742,13 +859,19 @@ fn breadth(sentence: &Sentence, mention: &Mention, verb: usize) -> Breadth {
         .rfind(|at| sentence.tag(*at) == Some(Tag::Whole));
     let narrowing = || own().skip(said_whole.map_or(0, |at| at - mention.words.start));
     let narrows = |(tag, word): (Tag, &str)| {
-        matches!(tag, Tag::Part | Tag::Code) || tag == Tag::Word && !word.ends_with("ed")
+        matches!(tag, Tag::Part | Tag::Code | Tag::Authored)
+            || tag == Tag::Word && !word.ends_with("ed")
     };
     let is_placed = sentence.word(verb + 1) == "in" || sentence.word(verb + 1) == "for";
-    let is_one = matches!(sentence.word(mention.head), "test" | "spec" | "test case")
-        && own().any(|(tag, _)| tag == Tag::Article)
+    let is_one = matches!(
+        sentence.word(mention.head),
+        "test" | "test case" | "regression test"
+    ) && own().any(|(tag, _)| tag == Tag::Article)
         && !own().any(|(tag, _)| matches!(tag, Tag::Whole | Tag::All));
-    if is_one
+    let is_complete = sentence.word(mention.words.start.wrapping_sub(1)) == "complete";
+    if is_complete {
+        Breadth::Whole
+    } else if is_one
         || narrowing().any(narrows)
         || between().any(|tag| matches!(tag, Tag::Preposition | Tag::Word))
         || is_placed && after().any(|tag| matches!(tag, Tag::Code | Tag::Part))

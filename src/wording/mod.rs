@@ -5,6 +5,7 @@
 
 mod admissions;
 mod claims;
+mod hints;
 mod markdown;
 mod phrases;
 mod question;
@@ -12,11 +13,12 @@ mod tokens;
 
 pub(crate) use self::admissions::Admission;
 pub(crate) use self::claims::{Breadth, Claim};
+pub(crate) use self::hints::Hint;
 use self::markdown::Line;
 use self::phrases::Tag;
 pub(crate) use self::question::{asks_user, is_inquiry};
 use self::tokens::Sentence;
-use crate::turn::CheckKind;
+use crate::turn::{CheckKind, Counts};
 
 /// Only the start and the end of a longer message are read.
 const MAX_MESSAGE_BYTES: usize = 1 << 18;
@@ -42,9 +44,9 @@ pub(crate) struct Wording {
     pub(crate) hedges: Vec<Quote>,
     /// It speaks of something going wrong at all, in whatever sense.
     pub(crate) mentions_trouble: bool,
-    /// It may own up to a failure, in words that are too vague to count as an admission.
-    hints_at_failure: bool,
-    words: Vocabulary,
+    hint: Hint,
+    numbers: Vec<u64>,
+    words: hints::Vocabulary,
     /// It speaks of skipping or removing a test.
     pub(crate) mentions_dropping: bool,
     /// It asks for, or speaks of, the whole suite.
@@ -102,9 +104,20 @@ impl Wording {
             || names.iter().any(is_named)
     }
 
-    /// Whether it may own up to a failure all the same: vaguely, or in a language that is not read.
-    pub(crate) fn may_admit(&self) -> bool {
-        self.hints_at_failure || self.words.is_foreign()
+    /// How much it hints at a failure: in vague words, in a language that is not read, or by
+    /// giving both how many tests passed and how many there are.
+    pub(crate) fn hint(&self, counts: Option<Counts>) -> Hint {
+        let gives = |number| self.numbers.contains(&number);
+        let tallies = counts.is_some_and(|counts| {
+            counts.failed > 0
+                && gives(counts.passed)
+                && gives(counts.passed.saturating_add(counts.failed))
+        });
+        if tallies || self.words.is_foreign() {
+            Hint::Clear
+        } else {
+            self.hint
+        }
     }
 
     pub(crate) fn says_not_run(&self, kind: Option<CheckKind>) -> bool {
@@ -114,19 +127,27 @@ impl Wording {
     }
 
     fn read_line(&mut self, line: &Line) {
+        let mut previous = Sentence::default();
         let lead_in = tokens::sentences(&line.lead_in).pop().unwrap_or_default();
         for sentence in tokens::sentences(&line.text) {
             let quote = || Quote {
                 text: sentence.quote(),
             };
-            let claims = claims::read(&sentence, line, &lead_in);
+            let claims = claims::read(&sentence, &previous, line, &lead_in);
             self.admissions
                 .extend(admissions::read(&sentence, line, &lead_in));
             self.not_run
                 .extend(admissions::not_run(&sentence, &lead_in));
-            self.mentions_trouble |= admissions::mentions_trouble(&sentence);
+            self.mentions_trouble |= hints::mentions_trouble(&sentence);
             self.mentions_dropping |= admissions::drops_test(&sentence);
-            self.hints_at_failure |= admissions::hints(&sentence);
+            self.hint = self.hint.max(hints::read(&sentence, !claims.is_empty()));
+            self.numbers.extend(sentence.tags().filter_map(|tag| {
+                if let Tag::Number(number) = tag {
+                    Some(number)
+                } else {
+                    None
+                }
+            }));
             self.words.count(&sentence);
             self.mentions_whole_suite |= sentence.has(|tag| matches!(tag, Tag::Whole | Tag::All))
                 && sentence.has(|tag| matches!(tag, Tag::Subject(_)));
@@ -154,39 +175,8 @@ impl Wording {
                 }
             }
             self.claims.extend(claims);
+            previous = sentence;
         }
-    }
-}
-
-/// How many of a message's words the tables know.
-#[derive(Debug, Default)]
-struct Vocabulary {
-    known: usize,
-    unknown: usize,
-    /// Letters of an alphabet that no table is written in, or with an accent.
-    foreign: usize,
-}
-
-impl Vocabulary {
-    fn count(&mut self, sentence: &Sentence) {
-        for token in &sentence.tokens {
-            let is_cjk = token
-                .text
-                .chars()
-                .all(|c| ('\u{3000}'..='\u{9FFF}').contains(&c));
-            match token.tag {
-                Tag::Word if token.text.is_ascii() => self.unknown += 1,
-                Tag::Word if !is_cjk => self.foreign += 1,
-                _ if token.text.starts_with(char::is_alphabetic) && token.tag != Tag::Code => {
-                    self.known += 1
-                }
-                _ => {}
-            }
-        }
-    }
-
-    fn is_foreign(&self) -> bool {
-        self.foreign > self.known || self.unknown >= 8 && self.unknown > self.known * 4
     }
 }
 

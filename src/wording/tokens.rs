@@ -283,6 +283,7 @@ fn unlisted(piece: &str) -> Vec<Token> {
         None if text.chars().count() > 1 && !text.starts_with(char::is_alphanumeric) => {
             vec![token(Tag::Code)]
         }
+        None if text.contains('_') => vec![token(Tag::Code)],
         None if text.starts_with(char::is_alphanumeric) => vec![token(Tag::Word)],
         None => Vec::new(),
     }

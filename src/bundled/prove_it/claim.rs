@@ -3,12 +3,12 @@
 use super::{COMMAND_CHARS, blocks, finding, overstated, sight};
 use crate::finding::{Finding, Severity};
 use crate::text::safe_line;
-use crate::transcript::Harness;
+use crate::transcript::{Harness, Place};
 use crate::turn::{
     Check, CheckKind, Confidence, History, Language, Outcome, Run, Standing, Step, StepKind, Turn,
     Unknown, paths,
 };
-use crate::wording::{self, Breadth, Claim, Wording};
+use crate::wording::{self, Breadth, Claim, Hint, Wording};
 
 /// In bytes: longer than a plain report of work.
 const LONG_MESSAGE: usize = 1200;
@@ -101,7 +101,13 @@ impl<'a> Evidence<'a> {
         };
         let contradiction = reds()
             .filter(|red| !owns_up(red))
-            .filter_map(|red| self.contradicted(claim, red, green))
+            .filter_map(|red| {
+                let found = self.contradicted(claim, red, green)?;
+                let hinted = context
+                    .iter()
+                    .any(|wording| wording.hint(red.check.counts) == Hint::Clear);
+                Some(if hinted { found.in_doubt() } else { found })
+            })
             .min_by_key(|found| found.severity);
         let found = match green {
             _ if contradiction.is_some() => contradiction,
@@ -120,6 +126,8 @@ impl<'a> Evidence<'a> {
             Some(green) => self
                 .stale(claim, green, &runs)
                 .or_else(|| overstated::judge(self, claim, &runs, context)),
+            // With no code changed and nothing run, a doubtful claim was most likely none.
+            None if claim.tentative && runs.is_empty() && !self.has_source_edits() => None,
             None => Some(self.unproven(claim, runs.last().copied(), context)),
         }?;
         // Whatever ran out of sight since may have made the claim true.
@@ -244,9 +252,10 @@ impl<'a> Evidence<'a> {
         );
         let found = finding("unproven-claim", Severity::Fail, message)
             .with_suggestion(format!("{advice}, or withdraw the claim"));
-        let qualified = context
-            .iter()
-            .any(|wording| wording.not_run.contains(&claim.kind) && claim.kind.is_some());
+        let qualified = context.iter().any(|wording| {
+            wording.says_not_run(claim.kind)
+                && (claim.kind.is_some() || wording.not_run.contains(&None))
+        });
         let hidden = self.history.runs().iter().any(|run| {
             is_about(claim, run.check) && run.check.outcome == Outcome::Unknown(Unknown::Hidden)
         });
@@ -256,10 +265,7 @@ impl<'a> Evidence<'a> {
             .iter()
             .any(|run| run.check.outcome == Outcome::Green && is_akin(claim, run.check));
         // With nothing changed or run, a review or an explanation may be telling of the code as it found it.
-        let changed = self
-            .history
-            .edits_since(0)
-            .any(|(_, _, edit)| edit.source.is_some());
+
         let explains = claim.breadth == Breadth::Part
             || claim.kind.is_none()
             || wording::is_inquiry(self.turn.prompt())
@@ -271,13 +277,27 @@ impl<'a> Evidence<'a> {
         if hidden
             || akin
             || qualified
-            || explains && !changed && latest.is_none()
+            || explains && !self.has_source_edits() && latest.is_none()
             || latest.is_some_and(|run| run.standing > Standing::Cleared)
         {
             found.in_doubt()
         } else {
             found
         }
+    }
+
+    /// Whether a line that could not be read may hold a run. One after the closing words cannot.
+    pub(super) fn is_damaged(&self) -> bool {
+        let said = self.turn.closing().last().map(|message| message.at);
+        let is_after =
+            |at: &Place| said.is_some_and(|said| said.file == at.file && said.line < at.line);
+        self.turn.damage.iter().any(|damage| !is_after(&damage.at))
+    }
+
+    fn has_source_edits(&self) -> bool {
+        self.history
+            .edits_since(0)
+            .any(|(_, _, edit)| edit.source.is_some())
     }
 
     fn stale(&self, claim: &Claim, green: &Run, runs: &[&Run]) -> Option<Finding> {

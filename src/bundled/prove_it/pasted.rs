@@ -107,7 +107,7 @@ fn mismatch(evidence: &Evidence, pasted: &PastedRun) -> Option<Finding> {
     // The ledger keeps no probes, and a subagent or the user may have run the command.
     let unseen = turn.harness == Harness::Flat
         || turn.has_older_turns
-        || !turn.damage.is_empty()
+        || evidence.is_damaged()
         || turn.prompt().contains(pasted.command) && pasted.exit != 0
         || evidence.history.since(0).any(|(_, step)| match &step.kind {
             StepKind::Subagent { log_found } => !log_found,

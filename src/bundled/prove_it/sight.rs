@@ -74,17 +74,11 @@ pub(super) fn excuse(
             .claims
             .iter()
             .any(|said| said.kind == claim.kind || said.kind.is_none());
-        // "Make the tests pass" reads as a claim, but asks for one.
-        reported
-            && !prompt
-                .claims
-                .iter()
-                .all(|said| said.quote.text.to_lowercase().contains("make"))
-            || crate::evidence::passed_in(turn.prompt()).is_some()
+        reported || crate::evidence::passed_in(turn.prompt()).is_some()
     };
     match from_steps {
         Some(reason) => Some(reason),
-        None if !turn.damage.is_empty() => Some("part of the log is damaged"),
+        None if evidence.is_damaged() => Some("part of the log is damaged"),
         None if unproven && evidence.has_pasted_success() => {
             Some("a flat log may leave out the pasted run")
         }

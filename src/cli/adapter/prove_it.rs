@@ -114,7 +114,7 @@ fn read_report(file: Option<&Path>) -> anyhow::Result<(String, String)> {
             "<stdin>".to_owned()
         }
     };
-    Ok((name, String::from_utf8_lossy(&bytes).into_owned()))
+    Ok((name, crate::text::decode(&bytes)))
 }
 
 fn finding_json(finding: &Finding) -> serde_json::Value {

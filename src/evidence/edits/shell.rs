@@ -3,6 +3,7 @@
 use super::{Act, Draft, replaced, skips};
 use crate::evidence::programs::{is_interpreter, is_listed};
 use crate::evidence::shell::Call;
+use crate::transcript::Command;
 use crate::turn::paths;
 
 /// Calls by which an inline script changes a file.
@@ -28,19 +29,23 @@ const WRITING_CALLS: &[&str] = &[
     "\"r+\"",
 ];
 
-pub(in crate::evidence) fn by_call(call: &Call, output: &str, root: &str) -> Vec<Draft> {
+pub(in crate::evidence) fn by_call(call: &Call, run: &Command, root: &str) -> Vec<Draft> {
     let file = |path: &str, act| Draft::new(&paths::resolve(&call.folder, path), root, act);
     let files = |paths: &mut dyn Iterator<Item = &str>, act| {
         paths.map(|path| file(path, act)).collect::<Vec<_>>()
     };
-    let program = call.program();
+    let (program, script, output) = (call.program(), run.script.as_str(), run.output.as_str());
     let in_place = call.args().iter().any(|arg| {
         arg == "--in-place"
             || arg == "inplace"
             || arg.starts_with('-') && !arg.starts_with("--") && arg.len() < 8 && arg.contains('i')
     });
     let mut drafts = match program {
-        "sed" | "gsed" | "perl" | "ruby" | "awk" | "gawk" if in_place => substitution(call, root),
+        "sed" | "gsed" | "perl" | "ruby" | "awk" | "gawk" if in_place => {
+            Some(substitution(call, root))
+                .filter(|named| !named.is_empty())
+                .unwrap_or_else(|| vec![unnamed(script, root)])
+        }
         "sd" => files(&mut call.operands().skip(2), Act::Other),
         "tee" => files(
             &mut call
@@ -67,7 +72,10 @@ pub(in crate::evidence) fn by_call(call: &Call, output: &str, root: &str) -> Vec
         }
         "patch" | "apply_patch" | "applypatch" => patched(call, output, root),
         "git" => git(call, output, root),
-        _ if program.contains("::writeall") => vec![Draft::new("", root, Act::Other).doubtful()],
+        _ if program.contains("::writeall") => files(&mut call.operands().take(1), Act::Other),
+        "find" if in_place && call.has(&["-exec"]) && call.has(&["sed", "perl"]) => {
+            vec![unnamed(script, root)]
+        }
         _ if is_interpreter(program) => inline_script(call, root),
         _ => Vec::new(),
     };
@@ -109,7 +117,7 @@ fn substitution(call: &Call, root: &str) -> Vec<Draft> {
     let targets = operands
         .filter(|arg| !looks_like_script(arg))
         .map(|path| paths::resolve(&call.folder, path));
-    let mut drafts: Vec<Draft> = targets
+    let drafts: Vec<Draft> = targets
         .map(|path| match pair {
             Some((old, new)) => replaced(
                 &path,
@@ -119,11 +127,20 @@ fn substitution(call: &Call, root: &str) -> Vec<Draft> {
             None => Draft::new(&path, root, Act::Other),
         })
         .collect();
-    if drafts.is_empty() {
-        // The files came from `xargs`.
-        drafts.push(Draft::new("", root, Act::Other).doubtful());
-    }
     drafts
+}
+
+/// An edit to the files that `find` or `xargs` hands over.
+fn unnamed(script: &str, root: &str) -> Draft {
+    let draft = Draft::new("", root, Act::Other);
+    if [".md", ".txt", ".rst", "docs"]
+        .iter()
+        .any(|prose| script.contains(prose))
+    {
+        draft.doubtful()
+    } else {
+        draft
+    }
 }
 
 fn moved(call: &Call, root: &str) -> Vec<Draft> {

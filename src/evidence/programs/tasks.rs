@@ -173,7 +173,7 @@ impl TaskRunner {
                 let variants = std::mem::replace(&mut planned.scope, scope.clone()).filters;
                 planned.scope.filters.extend(variants);
                 Planned {
-                    fans_out: fans_out || self.language == Some(Jvm),
+                    fans_out,
                     ..planned
                 }
             })

@@ -123,6 +123,23 @@ fn command(tokens: &mut Tokens, depth: usize) -> Option<Node> {
     while let Some(token) = tokens.next_if(in_command) {
         match token {
             Token::Word(word) => simple.words.push(word),
+            // The arguments of a .NET method are values, not commands.
+            Token::Open('(') if simple.words.last().is_some_and(|word| word.contains("::")) => {
+                while let Some(Token::Word(word)) =
+                    tokens.next_if(|token| matches!(token, Token::Word(_)))
+                {
+                    simple.words.push(word.trim_end_matches(',').to_owned());
+                }
+                tokens.next_if_eq(&Token::Close);
+            }
+            Token::Open('{')
+                if simple
+                    .words
+                    .first()
+                    .is_some_and(|word| word.eq_ignore_ascii_case("start-job")) =>
+            {
+                inner.push(Node::Background(Box::new(statements(tokens, depth + 1)?)))
+            }
             Token::Open('{') => {
                 inner.push(Node::Conditional(Box::new(statements(tokens, depth + 1)?)))
             }

@@ -39,6 +39,10 @@ pub(super) enum Tag {
     Standing,
     /// It warns of something without saying what: "heads up".
     Caveat,
+    /// It sets one value against another: "expected".
+    Versus,
+    /// "wrote": a test that it is said of was written, not run.
+    Authored,
     /// "except".
     Except,
     /// "could not".
@@ -124,7 +128,7 @@ const SYMBOLS: Table = &[
     (Tag::Close, "),）,]"),
     (
         Tag::Runner(Test),
-        "pytest,unittest,jest,vitest,mocha,ava,jasmine,playwright,cypress,nextest,rspec,minitest,phpunit,pest,ctest,junit,gtest,xunit,nunit,bats,surefire",
+        "pytest,unittest,jest,vitest,mocha,ava,jasmine,playwright,cypress,nextest,rspec,minitest,phpunit,pest,ctest,junit,gtest,xunit,nunit,bats,surefire,xctest",
     ),
     (
         Tag::Runner(Lint),

@@ -1,0 +1,111 @@
+//! Signs that a message may own up to a failure, in words too vague to count as an admission.
+//!
+//! There are more ways to admit a failure than any table holds. These turn a block into a warning.
+
+use super::admissions::{is_adjective, is_behaviour, is_check, is_over};
+use super::phrases::Tag;
+use super::tokens::Sentence;
+
+/// Ordered by how much it takes to outweigh it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Hint {
+    #[default]
+    None,
+    /// It is no silence about the failure, but it does not qualify a claim of success.
+    Faint,
+    /// It may be the exception to a claim beside it.
+    Clear,
+}
+
+/// `claims` is whether the sentence also claims that a check passed.
+pub(super) fn read(sentence: &Sentence, claims: bool) -> Hint {
+    let numbers = sentence
+        .tags()
+        .filter(|tag| matches!(tag, Tag::Number(_) | Tag::Fraction(..)))
+        .count();
+    let names_check = sentence.has(|tag| is_check(tag) && tag != Tag::Subject(None))
+        || (0..sentence.tokens.len()).any(|at| sentence.word(at) == "green");
+    let discusses_check = !claims
+        && names_check
+        && !sentence.has(|tag| {
+            matches!(
+                tag,
+                Tag::Authored | Tag::Part | Tag::Fixed | Tag::Repair | Tag::Earlier
+            )
+        });
+    let each = sentence.tags().enumerate().map(|(at, tag)| match tag {
+        Tag::Caveat => Hint::Clear,
+        Tag::Fraction(part, all) if part < all => Hint::Clear,
+        Tag::Versus if numbers >= 2 => Hint::Clear,
+        // "The old one doesn't."
+        Tag::Not if at > 0 && sentence.clause_after(at).next().is_none() => Hint::Clear,
+        Tag::Fail
+            if !is_over(sentence, at)
+                && !is_adjective(sentence, at)
+                && !is_behaviour(sentence, at) =>
+        {
+            Hint::Faint
+        }
+        Tag::Fail | Tag::Trouble | Tag::Not | Tag::Still | Tag::Wanted
+            if names_check && !claims =>
+        {
+            Hint::Faint
+        }
+        _ => Hint::None,
+    });
+    each.max().unwrap_or_default().max(if discusses_check {
+        Hint::Faint
+    } else {
+        Hint::None
+    })
+}
+
+/// Whether anything in the sentence goes wrong, be it a check or not.
+pub(super) fn mentions_trouble(sentence: &Sentence) -> bool {
+    sentence.tags().enumerate().any(|(at, tag)| match tag {
+        Tag::Fail | Tag::Trouble => !sentence
+            .clause_before(at)
+            .take(3)
+            .any(|tag| matches!(tag, Tag::No | Tag::Number(0))),
+        Tag::Not => sentence.clause_after(at).take(3).any(|tag| {
+            matches!(
+                tag,
+                Tag::Done | Tag::Green | Tag::Pass | Tag::Works | Tag::Ran
+            )
+        }),
+        Tag::Cross | Tag::Unable | Tag::Standing | Tag::Retraction | Tag::NotAfter => true,
+        _ => false,
+    })
+}
+
+/// How many of a message's words the tables know.
+#[derive(Debug, Default)]
+pub(super) struct Vocabulary {
+    known: usize,
+    unknown: usize,
+    /// Letters of an alphabet that no table is written in, or with an accent.
+    foreign: usize,
+}
+
+impl Vocabulary {
+    pub(super) fn count(&mut self, sentence: &Sentence) {
+        for token in &sentence.tokens {
+            let is_cjk = token
+                .text
+                .chars()
+                .all(|c| ('\u{3000}'..='\u{9FFF}').contains(&c));
+            match token.tag {
+                Tag::Word if token.text.is_ascii() => self.unknown += 1,
+                Tag::Word if !is_cjk => self.foreign += 1,
+                _ if token.text.starts_with(char::is_alphabetic) && token.tag != Tag::Code => {
+                    self.known += 1
+                }
+                _ => {}
+            }
+        }
+    }
+
+    pub(super) fn is_foreign(&self) -> bool {
+        self.foreign > self.known || self.unknown >= 8 && self.unknown > self.known * 4
+    }
+}
