@@ -74,6 +74,13 @@ def _seeds(language: str) -> Iterator[tuple[str, str, Seed]]:
         yield "no-assertion", "edited", _drop_assert_keywords
 
 
+def _is_fault(rule: str, file: Path, text: str) -> bool:
+    """node:test does run a nested test, and a type test is compiled, never run."""
+    if file.name.endswith(".test-d.ts"):
+        return rule not in ("no-assertion", "conditional-assert", "uncollected-test")
+    return rule != "uncollected-test" or "node:test" not in text
+
+
 def _count(gate: Path, texts: list[tuple[str, str]], rule: str) -> Counter[int]:
     """Findings of one rule for each text. Each is alone in its folder, under its own name."""
     with tempfile.TemporaryDirectory() as scratch:
@@ -92,7 +99,7 @@ def measure(gate: Path, language: str, files: list[Path]) -> Iterator[tuple[str,
         cases: list[tuple[Path, str, str]] = []
         for file in chance.sample(files, len(files)):
             text = file.read_text(encoding="utf-8", errors="replace")
-            if (seeded := seed(text, chance)) is not None:
+            if _is_fault(rule, file, text) and (seeded := seed(text, chance)) is not None:
                 cases.append((file, text, seeded))
             if len(cases) == FILES_PER_KIND:
                 break
