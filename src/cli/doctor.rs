@@ -97,6 +97,10 @@ impl Report {
             let name = kind.name();
             let mut count = 0;
             for target in Target::both(kind, &site.root) {
+                for package in target.packages() {
+                    self.wired(&target, &package, site);
+                    count += 1;
+                }
                 match target.inspect(&site.root) {
                     Ok(None) => continue,
                     Ok(Some(wired)) => self.wired(&target, &wired, site),
@@ -113,7 +117,7 @@ impl Report {
                 1 => {}
                 _ => self.say(
                     Mark::Note,
-                    &format!("{name}: wired twice, so a turn may be judged twice"),
+                    &format!("{name}: wired more than once, so a turn may be judged twice"),
                 ),
             }
             any |= count > 0;

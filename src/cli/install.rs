@@ -75,6 +75,7 @@ pub(super) fn install(args: &Args) -> anyhow::Result<Status> {
             other.name()
         ));
     }
+    steps.extend(packaged(&target));
     if Standing::at(&site.path, None)
         .is_ok_and(|standing| matches!(standing.state, State::Unapproved(_)))
     {
@@ -103,6 +104,7 @@ pub(super) fn uninstall(place: &Where) -> anyhow::Result<Status> {
             "it is still in the {scope} settings: `dsh-gate uninstall {name}{flag}` takes it out"
         ));
     }
+    lines.extend(packaged(&target));
     print(&lines)
 }
 
@@ -144,6 +146,13 @@ fn other_wiring(target: &Target, site: &Site) -> Option<Scope> {
     let is_wired = |other: &Target| matches!(other.inspect(&site.root), Ok(Some(_)));
     let other = others.find(|other| other.folder != target.folder && is_wired(other));
     other.map(|other| other.scope)
+}
+
+fn packaged(target: &Target) -> impl Iterator<Item = String> {
+    target.packages().into_iter().map(|copy| {
+        let file = copy.file.display();
+        format!("dsh also loads {file}: take that out with `dsh plugin --profile NAME remove dsh-gate-plugin`.")
+    })
 }
 
 fn print(lines: &[String]) -> anyhow::Result<Status> {

@@ -52,7 +52,7 @@ impl Standing {
         let mut site = Site::at(folder)?;
         if site.repo.is_none() {
             // Not the hook's own working directory, which can be anywhere.
-            site.root = folder_of(&site.path).to_owned();
+            folder_of(&site.path).clone_into(&mut site.root);
         }
         Ok(Self {
             policy: Policy::defaults(&site.root)?,

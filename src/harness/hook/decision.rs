@@ -191,7 +191,7 @@ fn reason(repairs: &[&Finding]) -> String {
         let is_output = finding.rule == ADAPTER_FAILED;
         let excerpt = excerpt.take(if is_output { EXCERPT_LINES } else { 1 });
         let details = excerpt
-            .filter(|text| !finding.message.contains(text))
+            .filter(|text| listed.iter().all(|other| !other.message.contains(text)))
             .map(|text| format!("  > {}", head(text, LINE_LIMIT)))
             .chain(finding.suggestion.iter().map(|fix| format!("  {fix}")));
         lines.push(format!("- {}", line(finding)));

@@ -119,7 +119,12 @@ fn judge(
     };
     let transcript = reading.as_ref().map(|reading| &reading.transcript);
     let raw = transcript.map(|transcript| &transcript.turn);
-    let turn = transcript.map(|transcript| evidence::read_turn(transcript, &policy.checks));
+    let mut turn = transcript.map(|transcript| evidence::read_turn(transcript, &policy.checks));
+    // A plugin pipes an extract, whose line numbers would lead nowhere.
+    if let Some(turn) = turn.as_mut().filter(|_| payload.log_follows) {
+        let steps = turn.steps.iter_mut().chain(&mut turn.ledger);
+        steps.for_each(|step| step.at.line = 0);
+    }
     let started_at = raw.and_then(|turn| turn.started_at);
     let changed = (site.repo.as_ref()).map(|repo| since::turn_began(repo, started_at));
     let request = Request {
@@ -129,10 +134,10 @@ fn judge(
         deadline: Some(deadline),
         ..Request::new(policy, site)
     };
-    let mut changes = standing.changes.clone();
-    changes.extend(raw.and_then(trust::self_approval));
+    let mut findings = standing.changes.clone();
+    findings.extend(raw.and_then(trust::self_approval));
     Ok(Judged {
-        verdict: gate::judge(&request, changes)?,
+        verdict: gate::judge(&request, findings)?,
         gap,
         stop: Stop::of(payload, raw),
         standing,

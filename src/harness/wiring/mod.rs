@@ -6,6 +6,8 @@ mod plan;
 mod plugin;
 mod receipts;
 mod settings;
+mod steps;
+mod wire;
 
 use std::path::{Path, PathBuf};
 
@@ -15,6 +17,7 @@ use serde_json::{Value, json};
 
 pub(crate) use self::command::{BARE_NAME, Launch, is_gate, is_this_program, on_path};
 pub(crate) use self::plan::{Edit, Plan};
+pub(crate) use self::wire::{Wire, working};
 use super::Kind;
 use crate::state;
 
@@ -188,7 +191,7 @@ impl Target {
                         anyhow::bail!("{} loads a plugin that is not there", file.display())
                     }
                     (None, Some(wired)) => {
-                        wired.obstacle = Some(format!("{} does not load it", file.display()))
+                        wired.obstacle = Some(format!("{} does not load it", file.display()));
                     }
                     (Some(row), Some(wired)) => {
                         wired.obstacle = row
@@ -237,47 +240,21 @@ impl Target {
         (value == off).then(|| format!("{} sets {key} to {off}", file.display()))
     }
 
-    /// What the user has to do before the harness will call a hook that is in place.
-    pub(crate) fn steps_left(&self) -> &'static [&'static str] {
-        const CODEX: &str =
-            "Start Codex and trust the hook with /hooks: until then Codex skips it in silence.";
-        const OPENCODE: &str = "Restart OpenCode. Plain `opencode run` exits before a repair; the TUI and `opencode serve` go on.";
-        match (self.kind, self.scope) {
-            (Kind::Dsh, Scope::User) => &["Restart dsh if it is running."],
-            (Kind::Dsh, Scope::Project) => &[
-                "dsh reads no project settings by itself: start it with `--patch .dsh/cordis.patch.yml`.",
-            ],
-            (Kind::Claude, _) => &[
-                "Restart Claude Code if it is running. It runs hooks only in folders that you trust.",
-            ],
-            (Kind::Codex, Scope::User) => &[CODEX],
-            (Kind::Codex, Scope::Project) => &["Trust the project in Codex.", CODEX],
-            (Kind::Gemini, _) => &[
-                "Restart Gemini CLI if it is running, and trust the folder: `--skip-trust` runs no project hooks.",
-            ],
-            (Kind::Opencode, _) => &[OPENCODE],
+    /// The copies of the plugin that `dsh plugin add` has put into dsh's profiles.
+    pub(crate) fn packages(&self) -> Vec<Wired> {
+        if self.kind != Kind::Dsh {
+            return Vec::new();
         }
-    }
-
-    /// Whether Codex has never been told to trust a stop hook in this file.
-    pub(crate) fn awaits_codex_trust(&self, wired: &Wired) -> bool {
-        let is_trusted = || {
-            let user = Self::new(Kind::Codex, Scope::User, &self.folder).ok()?;
-            let config: toml::Table = read_body(&user.folder.join("config.toml"))
-                .ok()??
-                .parse()
-                .ok()?;
-            let states = config.get("hooks")?.get("state")?.as_table()?;
-            let text = read_body(&wired.file).ok()??;
-            let (group, handler) = settings::position(&text, "Stop")?;
-            let real = crate::site::real_path(&wired.file).ok()?;
-            let state_of =
-                |file: &Path| states.get(&format!("{}:stop:{group}:{handler}", file.display()));
-            let state = state_of(&wired.file).or_else(|| state_of(&real))?;
-            let is_enabled = state.get("enabled").and_then(toml::Value::as_bool) != Some(false);
-            Some(is_enabled && state.get("trusted_hash").is_some())
-        };
-        self.kind == Kind::Codex && is_trusted() != Some(true)
+        let profiles = std::fs::read_dir(self.folder.join("profiles"));
+        let copies = profiles
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(|profile| {
+                let file = profile.path().join(plugin::DSH_IN_PROFILE);
+                Wired::of_plugin(&file, plugin::DSH, &read_body(&file).ok()??)
+            });
+        copies.collect()
     }
 }
 
@@ -294,58 +271,5 @@ impl Wired {
             digest: state::digest(text),
             launch,
         })
-    }
-}
-
-/// Wiring as it was when the user approved a policy.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Wire {
-    #[serde(rename = "harness")]
-    pub(crate) kind: Kind,
-    pub(crate) scope: Scope,
-    folder: PathBuf,
-    program: String,
-    digest: String,
-}
-
-/// The wiring that is in place and not turned off.
-pub(crate) fn working(project: &Path) -> Vec<Wire> {
-    let targets = Kind::ALL
-        .into_iter()
-        .flat_map(|kind| Target::both(kind, project));
-    let wires = targets.filter_map(|target| {
-        let wired = target.inspect(project).ok()??;
-        wired.obstacle.is_none().then_some(Wire {
-            kind: target.kind,
-            scope: target.scope,
-            folder: target.folder,
-            program: wired.launch.program,
-            digest: wired.digest,
-        })
-    });
-    wires.collect()
-}
-
-impl Wire {
-    /// What has become of it since, if anything. A newer release's `install` is no change.
-    pub(crate) fn change(&self, project: &Path) -> Option<String> {
-        let target = Target {
-            kind: self.kind,
-            scope: self.scope,
-            folder: self.folder.clone(),
-        };
-        let what = match target.inspect(project) {
-            Err(error) => format!("is broken: {error:#}"),
-            Ok(None) => "was removed".to_owned(),
-            Ok(Some(Wired {
-                obstacle: Some(obstacle),
-                ..
-            })) => format!("is off: {obstacle}"),
-            Ok(Some(now)) if now.digest == self.digest => return None,
-            Ok(Some(now)) if now.is_current && now.launch.program == self.program => return None,
-            Ok(Some(_)) => "was changed".to_owned(),
-        };
-        let (name, folder) = (self.kind.name(), self.folder.display());
-        Some(format!("the {name} hook in {folder} {what}"))
     }
 }

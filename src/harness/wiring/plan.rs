@@ -79,7 +79,7 @@ impl Edit {
         }
         match &self.after {
             Some(text) if self.after != self.bare => {
-                receipts.note(&self.file, self.bare.as_deref(), text)
+                receipts.note(&self.file, self.bare.as_deref(), text);
             }
             _ => receipts.forget(&self.file),
         }

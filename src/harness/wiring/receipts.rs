@@ -92,22 +92,18 @@ impl Receipts {
     pub(super) fn save(mut self) -> anyhow::Result<()> {
         let file = state::folder()?.join(FILE_NAME);
         self.files.retain(|file, _| file.exists());
+        self.folders.retain(|folder| folder.exists());
+        self.version = VERSION;
         if self.files.is_empty() {
             let _ = std::fs::remove_file(&file);
+        } else {
+            let text = serde_json::to_string_pretty(&self)?;
+            state::write(&file, &text, Access::Private)?;
         }
         for folder in self.folders.iter().rev() {
             let _ = std::fs::remove_dir(folder);
         }
-        if self.files.is_empty() {
-            return Ok(());
-        }
-        self.folders.retain(|folder| folder.exists());
-        self.version = VERSION;
-        state::write(
-            &file,
-            &serde_json::to_string_pretty(&self)?,
-            Access::Private,
-        )
+        Ok(())
     }
 }
 
