@@ -76,7 +76,7 @@ def _seeds(language: str) -> Iterator[tuple[str, str, Seed]]:
 
 def _is_fault(rule: str, file: Path, text: str) -> bool:
     """node:test does run a nested test, and a type test is compiled, never run."""
-    if file.name.endswith(".test-d.ts"):
+    if ".test-d." in file.name:
         return rule not in ("no-assertion", "conditional-assert", "uncollected-test")
     return rule != "uncollected-test" or "node:test" not in text
 

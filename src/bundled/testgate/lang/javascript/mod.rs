@@ -269,8 +269,7 @@ fn outline(path: &Path, root: Node) -> Outline {
     outline.helpers.imports = root.subtree().filter_map(imported_path).collect();
 
     // Type tests pass or fail in the compiler.
-    let only_compiled = has_word(file_name(path), &["d", "types", "typetest", "typetests"])
-        && file_name(path).contains(".ts");
+    let only_compiled = is_type_test(file_name(path), root.text());
     let allows_nesting = only_compiled || root.text().contains("node:test");
     let mut open: Vec<(&Declaration, Vec<Mark>)> = Vec::new();
     for (at, declaration) in declarations.iter().enumerate() {
@@ -320,6 +319,11 @@ fn outline(path: &Path, root: Node) -> Outline {
         open.push((declaration, marks));
     }
     outline
+}
+
+fn is_type_test(name: &str, text: &str) -> bool {
+    let is_named_for_types = name.contains(".ts") && has_word(name, &["types", "typetest"]);
+    name.contains("-d.") || is_named_for_types && !text.contains("expect(")
 }
 
 /// Mocha ignores an `it` that is declared while a test or a hook runs, and Jest rejects it.
