@@ -211,10 +211,14 @@ fn looks_like_test(function: Node, body: &Body) -> bool {
     let is_plain = function.field_text("parameters") == "()"
         && function.field("type_parameters").is_none()
         && !function.text().starts_with("pub");
-    let compares = function
-        .subtree()
-        .any(|node| node.kind() == "macro_invocation" && node.text().starts_with("assert"));
-    in_module && is_plain && name != "main" && !name.starts_with('_') && compares && body.asserts()
+    // A function that returns something may be a fixture that nothing needs yet.
+    let acts = function.field("return_type").is_none() && body.kinds().any(Kind::can_fail);
+    let is_named = name.starts_with("test_") && function.field("return_type").is_none();
+    in_module
+        && is_plain
+        && name != "main"
+        && !name.starts_with('_')
+        && (acts || is_named || body.kinds().any(|kind| *kind == Kind::Assert))
 }
 
 /// Whether the test ends on a `Result` that something else computes.
