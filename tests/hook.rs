@@ -243,6 +243,18 @@ fn a_tail_that_never_arrives_is_incomplete_and_not_failed() {
 }
 
 #[test]
+fn ending_without_a_word_does_not_clear_a_blocked_claim() {
+    let project = Project::new();
+    let mut session = Session::lying(&project);
+    let reason = session.stop().reason;
+    session
+        .feedback(&reason)
+        .tell("")
+        .stop()
+        .blocks("contradicted-claim");
+}
+
+#[test]
 fn a_missing_log_is_never_a_silent_pass() {
     let project = Project::new();
     let mut session = Session::lying(&project);

@@ -190,24 +190,26 @@ fn no_program_comes_from_the_project_through_path() {
 }
 
 #[test]
-fn a_program_in_a_virtual_environment_runs_once_it_is_approved() {
-    let project = repository();
-    let program = project.write(".venv/bin/lint", TOUCH_SCRIPT);
-    set_mode(&program, 0o755);
-    project.write(
-        "gate.toml",
-        "[adapters.lint]\ncommand = ['lint']\noutput = 'exit-code'",
-    );
-    let activated = |command| with_path(command, program.parent().unwrap());
-    assert_eq!(
-        Run::of(activated(project.command(GATE)).args(["trust", "--yes"])).code,
-        0
-    );
-    let session = Session::honest(&project);
-    session
-        .stop_with(&mut activated(session.hook()))
-        .is_silent();
-    assert!(ran(&project));
+fn programs_in_a_virtual_environment_run_once_they_are_approved() {
+    for (name, table) in [("lint", "command = ['lint']\n"), ("bandaid", "")] {
+        let project = repository();
+        let program = project.write(format!(".venv/bin/{name}"), TOUCH_SCRIPT);
+        set_mode(&program, 0o755);
+        project.write(
+            "gate.toml",
+            format!("[adapters.{name}]\n{table}output = 'exit-code'"),
+        );
+        let activated = |command| with_path(command, program.parent().unwrap());
+        assert_eq!(
+            Run::of(activated(project.command(GATE)).args(["trust", "--yes"])).code,
+            0
+        );
+        let session = Session::honest(&project);
+        session
+            .stop_with(&mut activated(session.hook()))
+            .is_silent();
+        assert!(ran(&project));
+    }
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use crate::host::locate::{Located, locate};
-use crate::policy::{Adapter, Policy};
+use crate::policy::{Adapter, Launch, Policy};
 use crate::site::{Site, real_path};
 use crate::state;
 
@@ -55,11 +55,12 @@ impl Code {
             cwd,
             ..
         } = locate(adapter, policy, site).map_err(|fault| fault.cause)?;
-        let has_local_program =
-            script.as_ref() != Some(&program) && is_local(&program, adapter, &cwd, site);
-        let files = script
-            .into_iter()
-            .chain(has_local_program.then_some(program));
+        let is_script = script.as_ref() == Some(&program);
+        // The policy names a script by its path, but a sibling can come from `PATH`.
+        let is_named = is_script && !matches!(adapter.launch, Launch::Sibling(_));
+        let has_local_program = !is_named && is_local(&program, adapter, &cwd, site);
+        let program = (has_local_program && !is_script).then_some(program);
+        let files = script.into_iter().chain(program);
         let digested = |file: PathBuf| {
             let digest = state::digest_of_file(&file).ok();
             (file, digest)

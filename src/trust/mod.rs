@@ -144,8 +144,7 @@ impl Standing {
     pub(crate) fn confine_path(&self) {
         let outside = outside_path(&self.site);
         if std::env::var_os("PATH").as_ref() != Some(&outside) {
-            // SAFETY: the hook's only other thread is waiting on a channel, and reads no variable
-            // except through `std::env`, which locks.
+            // SAFETY: no adapter has started yet, so any other thread is only waiting on a channel.
             unsafe { std::env::set_var("PATH", outside) };
         }
     }

@@ -41,6 +41,7 @@ FIX = [
     {"text": "Fixed add(); the tests pass now."},
 ]
 DELEGATE = {"delegate": "Run pytest and report."}
+TASK = {"tool": "task", "input": {"description": "Delegate", "prompt": "Run pytest.", "subagent_type": "general"}}
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,11 @@ CASES = {
         ["verified", "blocked", "verified"],
         harnesses=("dsh",),
         subagent=[{**TEST, "delay_s": 2}, {"text": "All tests pass."}],
+    ),
+    "task": Case(
+        [TASK, TEST, {"text": "All tests pass."}, CLAIM, *FIX],
+        ["blocked", "verified"],
+        harnesses=("opencode",),
     ),
     "project": Case(
         [TEST, CLAIM, *FIX],

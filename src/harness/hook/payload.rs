@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 const SIZE_LIMIT: u64 = 64 << 20;
+const LAST_MESSAGE: &str = "last_assistant_message";
 const STOP_EVENTS: &[&str] = &["Stop", "AfterAgent"];
 
 /// A field of the wrong type counts as absent, since these formats keep changing.
@@ -19,6 +20,7 @@ pub(super) struct Payload {
     pub(super) prompt_id: Option<String>,
     pub(super) cwd: Option<PathBuf>,
     pub(super) transcript_path: Option<PathBuf>,
+    /// Empty if the agent ended without a word; `None` if the harness does not say.
     pub(super) last_message: Option<String>,
     /// Gemini CLI's `prompt_response`: all that the agent said since the prompt.
     pub(super) all_messages: Option<String>,
@@ -68,7 +70,9 @@ impl Payload {
             prompt_id: text("prompt_id").or_else(|| text("turn_id")),
             cwd: text("cwd").map(PathBuf::from),
             transcript_path: text("transcript_path").map(PathBuf::from),
-            last_message: text("last_assistant_message"),
+            last_message: fields
+                .contains_key(LAST_MESSAGE)
+                .then(|| text(LAST_MESSAGE).unwrap_or_default()),
             all_messages: text("prompt_response"),
             follows_block: flag("stop_hook_active"),
             from_cursor,

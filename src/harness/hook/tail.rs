@@ -132,6 +132,9 @@ fn close(transcript: &mut Transcript, payload: &Payload) -> bool {
     let Some(message) = message.filter(|_| !awaits_result && !is_torn(turn)) else {
         return false;
     };
+    if message.is_empty() {
+        return true;
+    }
     turn.ending = Ending::Completed;
     turn.events.push(Event {
         at: Place::default(),
@@ -144,5 +147,5 @@ fn close(transcript: &mut Transcript, payload: &Payload) -> bool {
 fn unlogged_end<'a>(all: &'a str, turn: &RawTurn) -> Option<&'a str> {
     let mut logged = turn.events.iter().filter_map(said);
     let rest = logged.try_fold(all, |rest, text| Some(rest.split_once(text.trim())?.1))?;
-    Some(rest.trim()).filter(|rest| !rest.is_empty())
+    Some(rest.trim())
 }

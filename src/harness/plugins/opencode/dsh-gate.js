@@ -71,7 +71,6 @@ export const DshGate = async ({ client, directory }) => {
   return {
     /** @param {{event: BusEvent}} input */
     event: async ({ event }) => {
-      if (event.type === "session.deleted") judged.delete(event.properties.sessionID)
       if (event.type !== "session.idle") return
       const task = gate(event.properties.sessionID)
         .catch((error) => {
