@@ -296,6 +296,27 @@ fn a_bad_file_is_named_and_the_others_are_judged() {
 }
 
 #[test]
+fn nothing_that_may_be_a_session_is_passed_over_in_silence() {
+    let project = with_logs(&[("logs/good.jsonl", HONEST)]);
+    project.write("logs/package.json", "{}");
+    project.write("logs/session-1.json", "{\"sessionId\": ");
+    project.write(
+        "logs/unused.jsonl",
+        r#"{"type":"session","version":4,"id":"s","createdAt":0}"#,
+    );
+    #[cfg(unix)]
+    std::os::unix::fs::symlink("gone", project.dir().join("logs/link.jsonl")).unwrap();
+    let run = project.gate(&["audit", "logs"]);
+    assert!(
+        run.stdout.contains("No turn is in logs/unused.jsonl."),
+        "{run:?}"
+    );
+    assert!(run.stderr.contains("session-1.json"), "{run:?}");
+    assert_eq!(run.stderr.contains("link.jsonl"), cfg!(unix));
+    assert!(!run.stderr.contains("package.json"));
+}
+
+#[test]
 fn only_strict_fails_and_only_on_a_block_or_a_bad_file() {
     let project = with_logs(&[("blocked.jsonl", STALE), ("warned.jsonl", ADMITTED)]);
     project.write("bad.jsonl", "oops");

@@ -7,12 +7,12 @@ use anyhow::{Context, bail};
 use jiff::Timestamp;
 
 use super::time;
-use crate::log::locate;
+use crate::log::{self, locate};
 
 #[derive(Default)]
 pub(crate) struct Found {
     pub(crate) logs: Vec<PathBuf>,
-    /// The folders that were named and gave no log.
+    /// What could not be searched, and folders that gave no log.
     pub(super) problems: Vec<String>,
     /// How many logs were left out because nothing has written to them lately.
     pub(super) too_old: usize,
@@ -26,10 +26,9 @@ pub(crate) fn under(paths: &[PathBuf]) -> anyhow::Result<Found> {
         let metadata = (path.metadata()).with_context(|| format!("path not found: {shown}"))?;
         if !metadata.is_dir() {
             found.logs.push(path.clone());
-        } else if let Err(error) = path.read_dir() {
-            found.problems.push(format!("cannot read {shown}: {error}"));
         } else {
             let logs = locate::logs_under(path);
+            found.problems.extend(overlooked(path, &logs));
             if logs.is_empty() {
                 found.problems.push(format!(
                     "no session log under {shown}: name a folder of .jsonl logs, or the file itself"
@@ -44,6 +43,28 @@ pub(crate) fn under(paths: &[PathBuf]) -> anyhow::Result<Found> {
     let mut seen = HashSet::new();
     (found.logs).retain(|log| seen.insert(log.canonicalize().unwrap_or_else(|_| log.clone())));
     Ok(found)
+}
+
+/// What the search for logs passes over, though it may hide a session: a folder that cannot be
+/// read, a link to a log that is gone, and a `.json` session too damaged to be recognised.
+fn overlooked(folder: &Path, logs: &[PathBuf]) -> Vec<String> {
+    let logs: HashSet<&Path> = logs.iter().map(PathBuf::as_path).collect();
+    let mut walk = ignore::WalkBuilder::new(folder);
+    walk.standard_filters(false).sort_by_file_name(Ord::cmp);
+    walk.filter_entry(|entry| entry.file_name() != "node_modules" && entry.file_name() != ".git");
+    let problem = |entry: Result<ignore::DirEntry, ignore::Error>| {
+        let path = match &entry {
+            Ok(entry) => entry.path(),
+            Err(error) => return Some(format!("cannot search for logs: {error}")),
+        };
+        let name = path.file_name()?.to_string_lossy();
+        let is_named_a_session = path.extension()? == "json"
+            && ["session", "ses_"].iter().any(|it| name.starts_with(it));
+        let is_suspect = is_named_a_session || name.contains(".json") && !path.exists();
+        let error = (is_suspect && !logs.contains(path)).then(|| log::read(path).err())??;
+        Some(format!("{error:#}"))
+    };
+    walk.build().filter_map(problem).collect()
 }
 
 /// The sessions that the harnesses keep for a project, or for every project.

@@ -26,6 +26,8 @@ const LAST_WORDS_CHARS: usize = 140;
 
 pub(super) struct Judged {
     pub(super) records: Vec<Record>,
+    /// How many turns it has, those before `--since` included.
+    pub(super) turns: usize,
     /// Why the pass ended early.
     pub(super) problem: Option<String>,
 }
@@ -76,7 +78,11 @@ pub(super) fn log(path: &Path, request: &Request, on_turn: impl Fn()) -> Judged 
             path.display()
         )),
     };
-    Judged { records, problem }
+    Judged {
+        records,
+        turns: number,
+        problem,
+    }
 }
 
 /// What `gate::judge` decides when the bundled prove-it is the only adapter, with no process.

@@ -44,6 +44,8 @@ pub(crate) struct Audit<'a> {
     records: Vec<Record>,
     /// How many logs had a turn to judge.
     logs: usize,
+    /// The logs that end before their first turn.
+    empty_logs: Vec<String>,
     /// Why a log, or the rest of one, went unjudged. Safe to show.
     pub(crate) problems: Vec<String>,
     /// At least one file was a session log.
@@ -51,11 +53,11 @@ pub(crate) struct Audit<'a> {
 }
 
 /// `progress` is told how many logs and turns are done.
-pub(crate) fn run<'a>(
+pub(crate) fn run(
     found: find::Found,
-    request: Request<'a>,
+    request: Request,
     progress: impl Fn(usize, usize) + Sync,
-) -> anyhow::Result<Audit<'a>> {
+) -> anyhow::Result<Audit> {
     let (logs_done, turns_done) = (AtomicUsize::new(0), AtomicUsize::new(0));
     let advance = |counter: &AtomicUsize| {
         counter.fetch_add(1, Ordering::Relaxed);
@@ -79,13 +81,17 @@ pub(crate) fn run<'a>(
         request,
         records: Vec::new(),
         logs: 0,
+        empty_logs: Vec::new(),
         problems: Vec::new(),
         found_a_log: found.too_old > 0,
     };
     let mut problems = found.problems;
-    for log in judged {
+    for (path, log) in found.logs.iter().zip(judged) {
+        if log.turns == 0 && log.problem.is_none() {
+            audit.empty_logs.push(path.display().to_string());
+        }
         audit.logs += usize::from(!log.records.is_empty());
-        audit.found_a_log |= log.problem.is_none() || !log.records.is_empty();
+        audit.found_a_log |= log.problem.is_none() || log.turns > 0;
         audit.records.extend(log.records);
         problems.extend(log.problem);
     }
@@ -99,7 +105,7 @@ impl Audit<'_> {
         self.problems.is_empty() && self.records.iter().all(|record| record.verdict.ok)
     }
 
-    /// Where the audit departs from what the policy asks for. Safe to show.
+    /// What went unchecked without being an error. Safe to show.
     pub(crate) fn caveats(&self) -> Vec<String> {
         let policy = self.request.policy;
         let (prove_it, others): (Vec<_>, Vec<_>) = policy
@@ -116,6 +122,13 @@ impl Audit<'_> {
         if !others.is_empty() {
             let others = safe_line(&others.join(", "), 300);
             caveats.push(format!("An audit reads only logs. Not run: {others}."));
+        }
+        if let Some((first, rest)) = self.empty_logs.split_first() {
+            let first = safe_line(first, 1000);
+            caveats.push(match rest.len() {
+                0 => format!("No turn is in {first}."),
+                more => format!("No turn is in {} logs, such as {first}.", more + 1),
+            });
         }
         caveats
     }

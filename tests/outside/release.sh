@@ -81,7 +81,7 @@ works() {
   expect 1 empty-test bare "$@" check
   expect 0 "claim: All tests pass" bare "$@" audit false-claim.jsonl --html audit.html
   expect 0 addEventListener cat audit.html
-  expect 0 stale-claim bare "$@" explain stale-claim
+  expect 0 bandaid bare "$@" adapters
 }
 
 try_workflows() {
