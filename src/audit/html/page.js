@@ -310,7 +310,7 @@ function turnCard({ time, harness, status }, details, isOpen) {
   });
   const meta = el("span", "meta",
     ...(main ? badges(main, status) : [el("span", `badge ${status}`, status)]),
-    others.length > 0 && el("span", "muted", `and ${others.length} more`),
+    others.length > 0 && el("span", "muted", `and ${others.length} more ·`),
     el("span", "muted where", where), el("span", "strip", ...marks, el("span", "opener", "Timeline")));
   const summary = el("summary", "", meta, main ? claimAndFact(main) : el("span", "", details.reason));
   const card = el("details", `card ${status}`, summary, turnBody(details, status));

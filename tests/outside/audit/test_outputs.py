@@ -28,7 +28,8 @@ def test_duckdb_infers_the_same_columns_from_any_export(tmp_path, monkeypatch):
     exports = [export(FALSE_CLAIM, tmp_path / "a.jsonl"), export(undated, tmp_path / "b.jsonl")]
     blocked, clean = (duckdb.sql(f"DESCRIBE FROM '{file}'").fetchall() for file in exports)
     assert blocked == clean
-    assert {column[1] for column in clean} == {"BIGINT", "BOOLEAN", "TIMESTAMP", "VARCHAR"}
+    types = {column[1].removesuffix(" WITH TIME ZONE") for column in clean}
+    assert types == {"BIGINT", "BOOLEAN", "TIMESTAMP", "VARCHAR"}
 
     # The same export twice, as when two audits overlap.
     Path("team.jsonl").write_bytes(b"".join(file.read_bytes() for file in [*exports, exports[0]]))
