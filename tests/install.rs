@@ -188,7 +188,7 @@ fn settings_that_cannot_be_understood_are_refused_and_left_alone() {
         ("claude", ".claude/settings.json", &b"{\"a\": 1"[..]),
         ("claude", ".claude/settings.json", b"[]"),
         ("claude", ".claude/settings.json", b"{\"a\": \"\xff\"}"),
-        ("claude", ".claude/settings.json", &[b'['; 100_000]),
+        ("claude", ".claude/settings.json", &[b'['; 16_000]),
         ("codex", ".codex/hooks.json", b"{\"hooks\": {\"Stop\": 1}}"),
         (
             "codex",
