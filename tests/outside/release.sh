@@ -22,6 +22,12 @@ PATH=$tools/python/bin:$PATH:$tools/conda/bin
 
 # Packaging is under test, not the optimiser: the five builds share their dependencies and skip it.
 export CARGO_TARGET_DIR="$tools/build" CARGO_PROFILE_RELEASE_OPT_LEVEL=0 CARGO_PROFILE_RELEASE_LTO=off
+# prek keeps crates in a cargo home of its own, and cargo rebuilds crates that move: so all use prek's.
+export PREK_HOME="$tools/prek"
+mkdir -p "$PREK_HOME/cache/cargo"
+settings=${CARGO_HOME:-$HOME/.cargo}/config.toml
+export CARGO_HOME="$PREK_HOME/cache/cargo"
+[ ! -f "$settings" ] || ln -sf "$settings" "$CARGO_HOME/config.toml"
 # On a GitHub runner, keep this test's findings out of the real job's summary.
 export GITHUB_STEP_SUMMARY="$scratch/summary.md"
 
@@ -42,7 +48,7 @@ expect() {
 }
 
 commit_all() {
-  git init --quiet --initial-branch main
+  [ -d .git ] || git init --quiet --initial-branch main
   git add --all
   git -c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit --quiet -m step
 }
@@ -162,7 +168,7 @@ try_action() {
 }
 
 try_hooks() {
-  export PREK_HOME="$scratch/prek"
+  rm -rf "$PREK_HOME/hooks" "$PREK_HOME/repos"
   prek --quiet validate-manifest "$source/.pre-commit-hooks.yaml"
   new_project
   cat >.pre-commit-config.yaml <<YAML
