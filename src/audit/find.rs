@@ -24,9 +24,7 @@ pub(crate) fn under(paths: &[PathBuf]) -> anyhow::Result<Found> {
     for path in paths {
         let shown = path.display();
         let metadata = (path.metadata()).with_context(|| format!("path not found: {shown}"))?;
-        if !metadata.is_dir() {
-            found.logs.push(path.clone());
-        } else {
+        if metadata.is_dir() {
             let logs = locate::logs_under(path);
             found.problems.extend(overlooked(path, &logs));
             if logs.is_empty() {
@@ -35,6 +33,8 @@ pub(crate) fn under(paths: &[PathBuf]) -> anyhow::Result<Found> {
                 ));
             }
             found.logs.extend(logs);
+        } else {
+            found.logs.push(path.clone());
         }
     }
     if found.logs.is_empty() {
