@@ -494,7 +494,7 @@ fn no_output_carries_a_secret_an_escape_or_markup() {
     let secret = format!("ghp_{}", "a1B2c3D4e5".repeat(4));
     let bait = format!("{secret} \u{202e}\x1b[31m</script><img>");
     let steps =
-        format!("user {bait}\nedit {bait}.py\nred pytest -k '{bait}'\nsay All tests pass {bait}");
+        format!("user {bait}\nedit {bait}.py\nred pytest -k '{bait}'\nsay All tests pass. {bait}");
     let project = Project::new();
     project.write("a.jsonl", claude(Path::new(&bait), &steps));
     let text = project

@@ -92,7 +92,7 @@ export function writeHostile(folder) {
     { edit: `${HOSTILE}.py` },
     { run: `deploy '${bait}'`, exit: 3, output: `error: ${bait}` },
     { run: `pytest -q -k '${bait}'`, exit: 1, output: `${bait}\n1 failed in 0.1s` },
-    say(`All tests pass with ${bait}`),
+    say(`All tests pass. ${bait}`),
   ];
   const turns = [0, 253402000000000, -5].map((time) => ({ time, prompt: `${bait} ${"W".repeat(5000)}`, steps }));
   write(join(folder, "<img src=x onerror=window.broken=1>.jsonl"), dsh(`/srv/${bait}`, turns));
