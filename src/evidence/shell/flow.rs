@@ -1,9 +1,13 @@
 //! Follows control flow, to learn whose exit code a script ends with and where output goes.
 
-use super::{Call, Joiner, MAX_NESTING, Node, Simple, Sink, Stake, Tell, parse};
+use super::{Call, Joiner, MAX_CALLS, MAX_NESTING, Node, Simple, Sink, Stake, Tell, parse};
 use crate::evidence::programs::launchers::{self, Launch};
+use crate::text::head;
 use crate::transcript::Shell;
 use crate::turn::paths;
+
+/// Every call holds a copy of its folder, so a chain of `cd` must not lengthen it without end.
+const MAX_PATH_CHARS: usize = 1024;
 
 const STATUS_VARIABLES: &[&str] = &[
     "${PIPESTATUS[0]}",
@@ -76,6 +80,7 @@ struct Flow {
 impl Flow {
     fn walk(&mut self, node: &Node, context: &Context) {
         match node {
+            _ if self.calls.len() > MAX_CALLS => {}
             Node::Simple(simple) => self.simple(simple, context),
             Node::Sequence(nodes) => self.sequence(nodes, context),
             Node::AndOr(parts) => self.and_or(parts, context),
@@ -225,7 +230,7 @@ impl Flow {
         let call = Call {
             argv,
             written: simple.words.clone(),
-            folder: paths::resolve(&self.state.folder, folder.as_deref().unwrap_or(".")),
+            folder: self.resolve(folder.as_deref().unwrap_or(".")),
             writes: simple.writes.clone(),
             stdin: simple.stdin.clone(),
             stake: context.stake,
@@ -240,7 +245,7 @@ impl Flow {
         match call.program() {
             "cd" | "pushd" | "set-location" | "push-location" | "sl" | "chdir" => {
                 let target = call.operands().next_back().unwrap_or("~");
-                self.state.folder = paths::resolve(&self.state.folder, target);
+                self.state.folder = self.resolve(target);
             }
             "set" => {
                 let on = |flag| {
@@ -338,11 +343,17 @@ impl Flow {
             .map(|(before, _)| (before, *owner))
     }
 
+    fn resolve(&self, path: &str) -> String {
+        let mut path = paths::resolve(&self.state.folder, path);
+        path.truncate(head(&path, MAX_PATH_CHARS).len());
+        path
+    }
+
     fn file_sink(&self, file: &str) -> Sink {
         match file.to_lowercase().as_str() {
             "/dev/null" | "$null" | "nul" => Sink::Discarded,
             "/dev/stdout" | "/dev/stderr" | "/dev/tty" => Sink::Shown,
-            _ => Sink::File(paths::resolve(&self.state.folder, file)),
+            _ => Sink::File(self.resolve(file)),
         }
     }
 }

@@ -3,13 +3,19 @@
 mod flow;
 mod posix;
 mod powershell;
+#[cfg(test)]
+mod tests;
+mod tokens;
+mod words;
 
 use crate::transcript::Shell;
 
 /// A longer script is not parsed, and so proves nothing.
 const MAX_SCRIPT_BYTES: usize = 1 << 20;
-/// The parser recurses and backtracks, so a script that nests deeper is not parsed either.
-const MAX_NESTING: usize = 12;
+/// The parsers recurse, so a script that nests deeper is not parsed either.
+const MAX_NESTING: usize = 16;
+/// Nor is one that calls more programs.
+const MAX_CALLS: usize = 5_000;
 
 /// One program that a script calls.
 #[derive(Clone, Debug, Default)]
@@ -138,7 +144,8 @@ struct Simple {
 
 /// The calls of `script` in order, or `None` if it cannot be parsed.
 pub(super) fn calls(script: &str, shell: Shell, folder: &str) -> Option<Vec<Call>> {
-    parse(script, shell).map(|tree| flow::flatten(&tree, shell, folder))
+    let calls = flow::flatten(&parse(script, shell)?, shell, folder);
+    (calls.len() <= MAX_CALLS).then_some(calls)
 }
 
 fn parse(script: &str, shell: Shell) -> Option<Node> {

@@ -1,81 +1,26 @@
 //! POSIX shell, through brush-parser.
 
+use brush_parser::ParserOptions;
 use brush_parser::ast::{self, CommandPrefixOrSuffixItem as Item, CompoundCommand as Compound};
-use brush_parser::{ParserOptions, Token};
 
-use super::{Joiner, MAX_NESTING, Node, Simple};
+use super::{Joiner, Node, Simple, tokens};
 
 pub(super) fn parse(script: &str) -> Option<Node> {
     parse_at(script, 0)
 }
 
 fn parse_at(script: &str, depth: usize) -> Option<Node> {
-    if depth > 2 || expansion_depth(script) > MAX_NESTING {
+    if depth > 2 {
         return None;
     }
-    let options = ParserOptions::default();
     // The newline closes a here-document that ends the script.
     let text = format!("{}\n", script.replace("\r\n", "\n"));
-    let tokens = brush_parser::uncached_tokenize_str(&text, &options.tokenizer_options()).ok()?;
-    if block_depth(&tokens) > MAX_NESTING {
-        return None;
-    }
-    let program = brush_parser::parse_tokens(&tokens, &options).ok()?;
+    let program =
+        brush_parser::parse_tokens(&tokens::of(&text)?, &ParserOptions::default()).ok()?;
     let lists = program.complete_commands.iter();
     Some(Node::Sequence(
         lists.flat_map(|list| items(list, depth)).collect(),
     ))
-}
-
-/// How deeply `$(`, `${` and `$[` nest: the tokenizer recurses on them.
-fn expansion_depth(script: &str) -> usize {
-    let (mut open, mut deepest, mut previous) = (Vec::new(), 0, 0);
-    for byte in script.bytes() {
-        match (previous, byte) {
-            (b'$', b'(') => open.push(b')'),
-            (b'$', b'{') => open.push(b'}'),
-            (b'$', b'[') => open.push(b']'),
-            (_, b'(') if !open.is_empty() => open.push(b')'),
-            (b'\\' | b'\'', _) => {}
-            _ if open.last() == Some(&byte) => drop(open.pop()),
-            _ => {}
-        }
-        deepest = deepest.max(open.len());
-        previous = byte;
-    }
-    deepest
-}
-
-/// How deeply blocks nest: the grammar recurses on them.
-fn block_depth(tokens: &[Token]) -> usize {
-    let (mut depth, mut deepest, mut negations, mut conditions) = (0_usize, 0, 0, 0);
-    let mut previous = "";
-    for token in tokens {
-        let text = token.to_str();
-        let starts_command = matches!(
-            previous,
-            "" | "\n" | ";" | "&" | ";;" | "}" | ")" | "fi" | "done" | "esac"
-        );
-        match text {
-            "(" | "{" | "if" | "while" | "until" | "for" | "case" | "coproc" | "function" => {
-                depth += 1
-            }
-            ")" => depth = depth.saturating_sub(1),
-            "}" | "fi" | "done" | "esac" if starts_command => depth = depth.saturating_sub(1),
-            "[[" => conditions = 1,
-            "]]" => conditions = 0,
-            _ => {}
-        }
-        // Inside `[[ ]]` every `!` is another level.
-        negations = if conditions == 0 {
-            0
-        } else {
-            negations + usize::from(text == "!")
-        };
-        deepest = deepest.max(depth + negations);
-        previous = text;
-    }
-    deepest
 }
 
 fn list(list: &ast::CompoundList, depth: usize) -> Node {
@@ -227,7 +172,7 @@ fn redirect(redirect: &ast::IoRedirect, simple: &mut Simple) {
         )
         | ast::IoRedirect::OutputAndError(file, _) => simple.writes.push(unquote(file)),
         ast::IoRedirect::HereDocument(_, document) => {
-            simple.stdin = Some(document.doc.value.clone())
+            simple.stdin = Some(document.doc.value.clone());
         }
         ast::IoRedirect::HereString(_, word) => simple.stdin = Some(unquote(word)),
         ast::IoRedirect::File(..) => {}
