@@ -167,14 +167,14 @@ impl Flow {
                     call.tells.push(match joiner {
                         Joiner::And => Tell::Success(text),
                         Joiner::Or => Tell::Failure(text),
-                    })
+                    });
                 }
                 _ => {
                     subject = self
                         .calls
                         .len()
                         .checked_sub(1)
-                        .filter(|last| *last >= start)
+                        .filter(|last| *last >= start);
                 }
             }
         }

@@ -15,7 +15,7 @@ const MAX_SCRIPT_BYTES: usize = 1 << 20;
 /// The parsers recurse, so a script that nests deeper is not parsed either.
 const MAX_NESTING: usize = 16;
 /// Nor is one that calls more programs.
-const MAX_CALLS: usize = 5_000;
+const MAX_CALLS: usize = 2_000;
 
 /// One program that a script calls.
 #[derive(Clone, Debug, Default)]

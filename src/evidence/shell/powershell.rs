@@ -138,10 +138,10 @@ fn command(tokens: &mut Tokens, depth: usize) -> Option<Node> {
                     .first()
                     .is_some_and(|word| word.eq_ignore_ascii_case("start-job")) =>
             {
-                inner.push(Node::Background(Box::new(statements(tokens, depth + 1)?)))
+                inner.push(Node::Background(Box::new(statements(tokens, depth + 1)?)));
             }
             Token::Open('{') => {
-                inner.push(Node::Conditional(Box::new(statements(tokens, depth + 1)?)))
+                inner.push(Node::Conditional(Box::new(statements(tokens, depth + 1)?)));
             }
             Token::Open(_) => inner.push(Node::Captured(Box::new(statements(tokens, depth + 1)?))),
             _ => {

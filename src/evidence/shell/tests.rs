@@ -108,14 +108,15 @@ fn nothing_nests_or_repeats_without_bound() {
         "case a in a) ",
         "case a in\nesac) ",
         "case a in\nesac|b) ",
-        "cd a; ",
-        "a && ",
-        "a | ",
     ] {
         let script = format!("{}a", unit.repeat(20_000));
         assert_eq!(programs(&script, Shell::Posix), None, "{unit}");
     }
-    for unit in ["(", "{", "cd a;"] {
+    for unit in ["cd a; ", "a && ", "a | "] {
+        let script = format!("{}a", unit.repeat(MAX_CALLS));
+        assert_eq!(programs(&script, Shell::Posix), None, "{unit}");
+    }
+    for unit in ["(", "{", "a;"] {
         let found = programs(&unit.repeat(20_000), Shell::PowerShell);
         assert_eq!(found, None, "{unit}");
     }
