@@ -9,12 +9,12 @@ use crate::verdict::{self, Case, Verdict};
 /// `policy-changed`.
 pub(crate) fn judge(request: &Request, extra: Vec<Finding>) -> Result<Verdict, Interrupted> {
     let mut case = Case::default();
-    for outcome in host::run(request)? {
+    let mut judgement = None;
+    for outcome in host::run(request, || judgement = request.turn.map(rules::judge))? {
         case.findings.extend(outcome.findings);
         case.adapters.push(outcome.run);
     }
-    if let Some(turn) = request.turn {
-        let judgement = rules::judge(turn);
+    if let Some((turn, judgement)) = request.turn.zip(judgement) {
         case.findings.extend(judgement.findings);
         case.question = judgement.question;
         case.ending = turn.ending;

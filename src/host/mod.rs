@@ -93,8 +93,12 @@ struct Job<'a> {
     result: OnceLock<Result<process::Finished, Fault>>,
 }
 
-/// One outcome for each enabled adapter, in the policy's order.
-pub(crate) fn run(request: &Request) -> Result<Vec<Outcome>, Interrupted> {
+/// One outcome for each enabled adapter, in the policy's order. `meanwhile` is called on this
+/// thread while they run, and must start no process.
+pub(crate) fn run(
+    request: &Request,
+    meanwhile: impl FnOnce(),
+) -> Result<Vec<Outcome>, Interrupted> {
     let inputs = Inputs::new(request);
     let plans: Vec<Result<Job, Outcome>> = (request.policy.enabled())
         .map(|adapter| match plan::invocation(adapter, &inputs) {
@@ -106,7 +110,11 @@ pub(crate) fn run(request: &Request) -> Result<Vec<Outcome>, Interrupted> {
             Err(obstacle) => Err(Outcome::not_run(adapter, obstacle)),
         })
         .collect();
-    run_jobs(&plans.iter().flatten().collect::<Vec<_>>(), request)?;
+    run_jobs(
+        &plans.iter().flatten().collect::<Vec<_>>(),
+        request,
+        meanwhile,
+    )?;
     let outcomes = plans.into_iter().map(|plan| {
         let mut outcome = plan.map_or_else(|outcome| outcome, |job| conclude(job, &inputs));
         places::hide_temporary_paths(&mut outcome, &inputs);
@@ -132,8 +140,9 @@ fn conclude(job: Job, inputs: &Inputs) -> Outcome {
     }
 }
 
-fn run_jobs(jobs: &[&Job], request: &Request) -> Result<(), Interrupted> {
+fn run_jobs(jobs: &[&Job], request: &Request, meanwhile: impl FnOnce()) -> Result<(), Interrupted> {
     if jobs.is_empty() {
+        meanwhile();
         return Ok(());
     }
     let supervisor = Supervisor::start();

@@ -74,7 +74,12 @@ pub(super) trait Fields {
 
 impl Fields for Value {
     fn at(&self, path: &str) -> &Value {
-        let found = path.split('.').try_fold(self, |value, key| value.get(key));
+        // A row's objects are small, so comparing each key is quicker than hashing one.
+        let mut keys = path.as_bytes().split(|byte| *byte == b'.');
+        let found = keys.try_fold(self, |value, key| {
+            let mut members = value.as_object()?.iter();
+            members.find_map(|(name, member)| (name.as_bytes() == key).then_some(member))
+        });
         found.unwrap_or(&Value::Null)
     }
 }

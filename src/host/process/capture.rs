@@ -1,8 +1,9 @@
-//! Drains a child's pipe on a thread of its own, in bounded memory.
+//! Drains a child's stdout and stderr, in bounded memory.
 
-use std::io::{self, Read};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::io;
 use std::time::Instant;
+
+use super::os::Pipes;
 
 /// Which bytes to keep of a long stream.
 #[derive(Clone, Copy)]
@@ -11,66 +12,61 @@ pub(super) enum Keep {
     Tail(usize),
 }
 
-#[derive(Default)]
-struct State {
+struct Stream {
+    keep: Keep,
     bytes: Vec<u8>,
     overflowed: bool,
-    closed: bool,
 }
 
-/// The thread is never joined, because a stray process may hold the pipe open for ever.
-#[derive(Clone, Default)]
-pub(super) struct Capture(Arc<(Mutex<State>, Condvar)>);
+pub(super) struct Capture {
+    pipes: Pipes,
+    streams: [Stream; 2],
+}
 
 impl Capture {
-    /// Also returns the end that the child writes to.
-    pub(super) fn start(keep: Keep) -> io::Result<(Self, io::PipeWriter)> {
-        let (pipe, writer) = io::pipe()?;
-        let capture = Self::default();
-        let reader = capture.clone();
-        std::thread::Builder::new().spawn(move || reader.drain(pipe, keep))?;
-        Ok((capture, writer))
+    /// Also returns the ends that the child writes to. Each pair is stdout, then stderr.
+    pub(super) fn start(keep: [Keep; 2]) -> io::Result<(Self, [io::PipeWriter; 2])> {
+        let (stdout, stderr) = (io::pipe()?, io::pipe()?);
+        let capture = Self {
+            pipes: Pipes::new([stdout.0, stderr.0])?,
+            streams: keep.map(|keep| Stream {
+                keep,
+                bytes: Vec::new(),
+                overflowed: false,
+            }),
+        };
+        Ok((capture, [stdout.1, stderr.1]))
     }
 
-    fn drain(&self, mut pipe: io::PipeReader, keep: Keep) {
-        let mut buffer = [0; 8192];
-        loop {
-            match pipe.read(&mut buffer) {
-                Ok(size @ 1..) => self
-                    .state()
-                    .add(buffer.get(..size).unwrap_or_default(), keep),
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Ok(0) | Err(_) => break,
-            }
+    /// Returns early once both pipes have closed, which a stray process may put off for ever.
+    pub(super) fn read_until(&mut self, deadline: Instant) {
+        while self.pipes.is_open()
+            && let Some(left) = deadline.checked_duration_since(Instant::now())
+        {
+            self.pipes.read(left, |index, chunk| {
+                if let Some(stream) = self.streams.get_mut(index) {
+                    stream.add(chunk);
+                }
+            });
         }
-        self.state().closed = true;
-        self.0.1.notify_all();
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.0.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(super) fn overflowed(&self) -> bool {
-        self.state().overflowed
-    }
-
-    pub(super) fn wait_for_close(&self, deadline: Instant) {
-        let left = deadline.saturating_duration_since(Instant::now());
-        drop((self.0.1).wait_timeout_while(self.state(), left, |state| !state.closed));
+        self.streams.iter().any(|stream| stream.overflowed)
     }
 
     /// What has arrived so far.
-    pub(super) fn text(self) -> String {
-        let bytes = std::mem::take(&mut self.state().bytes);
-        String::from_utf8(bytes)
-            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+    pub(super) fn texts(self) -> [String; 2] {
+        self.streams.map(|stream| {
+            String::from_utf8(stream.bytes)
+                .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+        })
     }
 }
 
-impl State {
-    fn add(&mut self, chunk: &[u8], keep: Keep) {
-        match keep {
+impl Stream {
+    fn add(&mut self, chunk: &[u8]) {
+        match self.keep {
             Keep::Head(limit) => {
                 self.overflowed |= self.bytes.len() + chunk.len() > limit;
                 if !self.overflowed {

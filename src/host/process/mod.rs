@@ -23,7 +23,8 @@ const TAIL: usize = 64 << 10;
 const GRACE: Duration = Duration::from_millis(500);
 /// For the pipes to close after KILL. Only a process that left its group uses it up.
 const LINGER: Duration = Duration::from_secs(1);
-/// How often a wait looks for an interrupt or too much output. An exit ends it at once.
+/// How often a wait looks for an interrupt or too much output. An exit ends it at once,
+/// unless a process that was left behind holds a pipe.
 const POLL: Duration = Duration::from_millis(20);
 
 #[derive(Debug)]
@@ -69,44 +70,43 @@ pub(super) fn run(
     } else {
         Keep::Tail(TAIL)
     };
-    let (stdout, stdout_pipe) = Capture::start(keep)?;
-    let (stderr, stderr_pipe) = Capture::start(Keep::Tail(TAIL))?;
-    let handle = start(invocation, stdout_pipe, stderr_pipe)?;
+    let (mut capture, pipes) = Capture::start([keep, Keep::Tail(TAIL)])?;
+    let handle = start(invocation, pipes)?;
     let group = os::Group::of(&handle);
 
-    let end = watch(&handle, deadline, &stdout, supervisor);
+    let end = watch(&handle, deadline, &mut capture, supervisor);
     if let Ok(end @ (End::TimedOut | End::Flooded | End::Interrupted(_))) = &end {
         group.ask_to_stop(match end {
             End::Interrupted(signal) => Some(*signal),
             _ => None,
         });
         let grace = Instant::now() + GRACE;
+        capture.read_until(grace);
         let _ = handle.wait_deadline(grace);
-        stderr.wait_for_close(grace);
     }
     // After a clean exit too: it may have left a server running.
     group.kill();
     let _ = handle.kill();
     let linger = Instant::now() + LINGER;
+    capture.read_until(linger);
     let _ = handle.wait_deadline(linger);
-    stdout.wait_for_close(linger);
-    stderr.wait_for_close(linger);
+    let end = if capture.overflowed() {
+        End::Flooded
+    } else {
+        end?
+    };
+    let [stdout, stderr] = capture.texts();
     Ok(Finished {
-        end: if stdout.overflowed() {
-            End::Flooded
-        } else {
-            end?
-        },
-        stdout: stdout.text(),
-        stderr: stderr.text(),
+        end,
+        stdout,
+        stderr,
     })
 }
 
 /// The expression owns the pipes' write ends, so it must be gone before they can close.
 fn start(
     invocation: &Invocation,
-    stdout: io::PipeWriter,
-    stderr: io::PipeWriter,
+    [stdout, stderr]: [io::PipeWriter; 2],
 ) -> io::Result<duct::Handle> {
     let mut expression = duct::cmd(&invocation.program, &invocation.args)
         .dir(&invocation.cwd)
@@ -127,15 +127,17 @@ fn start(
 fn watch(
     handle: &duct::Handle,
     deadline: Instant,
-    stdout: &Capture,
+    capture: &mut Capture,
     supervisor: &Supervisor,
 ) -> io::Result<End> {
     loop {
-        if let Some(output) = handle.wait_deadline(deadline.min(Instant::now() + POLL))? {
+        let next_look = deadline.min(Instant::now() + POLL);
+        capture.read_until(next_look);
+        if let Some(output) = handle.wait_deadline(next_look)? {
             return Ok(ending(output.status));
         } else if let Some(signal) = supervisor.interrupt() {
             return Ok(End::Interrupted(signal));
-        } else if stdout.overflowed() {
+        } else if capture.overflowed() {
             return Ok(End::Flooded);
         } else if Instant::now() >= deadline {
             return Ok(End::TimedOut);

@@ -1,12 +1,14 @@
-//! Process groups and signals. `windows.rs` offers the same names.
+//! Process groups, pipes and signals. `windows.rs` offers the same names.
 
-use std::io;
+use std::io::{self, Read};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Command, ExitStatus};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
+use std::time::Duration;
 
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, kill_process_group};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
@@ -68,6 +70,39 @@ impl Group {
             // The group may be empty already.
             let _ = kill_process_group(leader, signal);
         }
+    }
+}
+
+/// A child's stdout and stderr, less those that have closed.
+pub(super) struct Pipes(Vec<(usize, io::PipeReader)>);
+
+impl Pipes {
+    pub(super) fn new(pipes: [io::PipeReader; 2]) -> io::Result<Self> {
+        for pipe in &pipes {
+            rustix::io::ioctl_fionbio(pipe, true)?;
+        }
+        Ok(Self(pipes.into_iter().enumerate().collect()))
+    }
+
+    pub(super) fn is_open(&self) -> bool {
+        !self.0.is_empty()
+    }
+
+    /// Waits up to `timeout` for output, and hands over what there is with its pipe's index.
+    pub(super) fn read(&mut self, timeout: Duration, mut take: impl FnMut(usize, &[u8])) {
+        let watched = (self.0.iter()).map(|(_, pipe)| PollFd::new(pipe, PollFlags::IN));
+        let timeout = Timespec::try_from(timeout).unwrap_or_default();
+        // However it ends, the reads below cannot block.
+        let _ = poll(&mut watched.collect::<Vec<_>>(), Some(&timeout));
+        let mut buffer = [0; 8192];
+        self.0
+            .retain_mut(|(index, pipe)| match pipe.read(&mut buffer) {
+                Ok(size) => {
+                    take(*index, buffer.get(..size).unwrap_or_default());
+                    size > 0
+                }
+                Err(error) => error.kind() == io::ErrorKind::WouldBlock,
+            });
     }
 }
 
@@ -141,7 +176,7 @@ impl Drop for Supervisor {
                 let _ = rustix::process::kill_process(stray, Signal::KILL);
                 let _ = rustix::process::waitpid(Some(stray), rustix::process::WaitOptions::NOHANG);
             }
-            std::thread::sleep(std::time::Duration::from_millis(1));
+            std::thread::sleep(Duration::from_millis(1));
         }
         self.interrupts.idle.store(true, Ordering::SeqCst);
     }

@@ -1,7 +1,10 @@
 //! Job objects, behind the same names as `unix.rs`. Not yet tested on Windows.
 
+use std::io::{self, Read};
 use std::path::Path;
 use std::process::{Command, ExitStatus};
+use std::sync::mpsc;
+use std::time::Duration;
 
 use win32job::{ExtendedLimitInfo, Job};
 
@@ -72,5 +75,44 @@ impl Supervisor {
     #[expect(clippy::unused_self, reason = "the same interface as on Unix")]
     pub(crate) fn interrupt(&self) -> Option<i32> {
         None
+    }
+}
+
+/// A child's stdout and stderr. A pipe cannot be polled here, so each has a thread.
+pub(super) struct Pipes {
+    chunks: mpsc::Receiver<(usize, Vec<u8>)>,
+    is_open: bool,
+}
+
+impl Pipes {
+    pub(super) fn new(pipes: [io::PipeReader; 2]) -> io::Result<Self> {
+        let (sender, chunks) = mpsc::sync_channel(16);
+        for (index, mut pipe) in pipes.into_iter().enumerate() {
+            let sender = sender.clone();
+            // It is never joined, because a stray process may hold the pipe open for ever.
+            std::thread::Builder::new().spawn(move || {
+                let mut buffer = [0; 8192];
+                while let Ok(size @ 1..) = pipe.read(&mut buffer)
+                    && let Some(chunk) = buffer.get(..size)
+                    && sender.send((index, chunk.to_vec())).is_ok()
+                {}
+            })?;
+        }
+        Ok(Self {
+            chunks,
+            is_open: true,
+        })
+    }
+
+    pub(super) fn is_open(&self) -> bool {
+        self.is_open
+    }
+
+    /// Waits up to `timeout` for output, and hands over what there is with its pipe's index.
+    pub(super) fn read(&mut self, timeout: Duration, mut take: impl FnMut(usize, &[u8])) {
+        match self.chunks.recv_timeout(timeout) {
+            Ok((index, chunk)) => take(index, &chunk),
+            Err(error) => self.is_open = error == mpsc::RecvTimeoutError::Timeout,
+        }
     }
 }
