@@ -24,6 +24,8 @@ mod cli;
 mod diff;
 mod evidence;
 mod finding;
+#[cfg(fuzzing)]
+pub mod fuzz;
 mod gate;
 mod git;
 mod harness;

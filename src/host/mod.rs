@@ -165,6 +165,7 @@ fn run_jobs(jobs: &[&Job], request: &Request, meanwhile: impl FnOnce()) -> Resul
             });
         }
         drop(working);
+        meanwhile();
         while let Some(progress) = request.progress
             && done.recv_timeout(PROGRESS_INTERVAL) == Err(mpsc::RecvTimeoutError::Timeout)
         {
@@ -199,4 +200,15 @@ impl Job<'_> {
         }
         Ok(finished)
     }
+}
+
+/// What it would mean if the adapter printed `output` on both streams and exited with `code`.
+#[cfg(fuzzing)]
+pub(crate) fn read_output(adapter: &Adapter, code: i32, output: &str) -> Outcome {
+    let finished = process::Finished {
+        end: process::End::Exited(code),
+        stdout: output.to_owned(),
+        stderr: output.to_owned(),
+    };
+    Outcome::of(adapter, &finished)
 }
