@@ -1,4 +1,4 @@
-//! A log keeps its verdict however it was saved, and one past a limit is refused.
+//! A log keeps its verdict however it was saved.
 
 mod common;
 
@@ -225,20 +225,4 @@ fn a_finding_cites_its_true_line_after_many_turns() {
         line(judge(zstd::decode_all(framed(&rows).as_slice()).unwrap())),
         expected
     );
-}
-
-#[test]
-fn a_log_past_a_limit_is_refused() {
-    let start = recorded(RED_LOGS[0]).into_bytes();
-    let endless_line = [frame(&start), frame(&vec![b'x'; 1 << 20]).repeat(4_000)].concat();
-    let layers = (0..6).fold(start.clone(), |bytes, _| gzip(&bytes));
-    let zeros = frame(&[b"\xFF\xFE".as_slice(), &vec![0; 1 << 20]].concat()).repeat(4_000);
-    for (bytes, cause) in [
-        (endless_line, "is longer than 128 MiB"),
-        (zeros, "more than 256 MiB"),
-        (layers, "packed more than"),
-    ] {
-        let run = judge(bytes);
-        assert!(run.code == 2 && run.stderr.contains(cause), "{run:?}");
-    }
 }

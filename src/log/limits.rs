@@ -1,4 +1,4 @@
-//! What reading a log may cost. `references/LOGS.md` states each of these.
+//! What reading a log may cost. `references/LIMITS.md` states each of these.
 
 const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;

@@ -11,6 +11,9 @@ use crate::policy::Adapter;
 /// For a finding whose adapter names no rule.
 const NO_RULE: &str = "?";
 
+/// A value takes about a hundred bytes once parsed, however short its text.
+const MAX_VALUES: usize = 2_000_000;
+
 /// The words for severity that mean the same everywhere. A manifest adds its own.
 const SEVERITIES: &[(Severity, &[&str])] = &[
     (
@@ -61,6 +64,9 @@ fn read_documents(
     let json = start
         .and_then(|at| stdout.get(at..))
         .ok_or("no JSON object")?;
+    if memchr::memchr3_iter(b',', b'{', b'[', json.as_bytes()).count() > MAX_VALUES {
+        return Err(format!("more than {MAX_VALUES} JSON values"));
+    }
     let mut readings = (serde_json::Deserializer::from_str(json).into_iter::<Value>())
         .map(|document| read(&document.map_err(|error| format!("invalid JSON: {error}"))?));
     let mut whole = readings.next().ok_or("no JSON object")??;
