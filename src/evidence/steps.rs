@@ -15,7 +15,10 @@ const LOOKING_TOOLS: &str = "read view grep glob search find list ls fetch todo 
 const EDITING_TOOLS: &str = "edit write replace patch create insert rename";
 
 pub(super) fn read(session: &Session, turn: &RawTurn, team_checks: &[TeamCheck]) -> Vec<Step> {
-    let root = paths::resolve("", session.cwd.as_deref().unwrap_or_default());
+    let root = session
+        .cwd
+        .as_deref()
+        .map_or_else(|| guess_root(turn), |cwd| paths::resolve("", cwd));
     let mut reader = Reader {
         root,
         team_checks,
@@ -26,6 +29,33 @@ pub(super) fn read(session: &Session, turn: &RawTurn, team_checks: &[TeamCheck])
     };
     reader.events(&turn.events);
     reader.steps
+}
+
+/// The project's folder, for a log that does not name it: where the first edited source file lies.
+fn guess_root(turn: &RawTurn) -> String {
+    let mut edited = turn.events.iter().filter_map(|event| match &event.kind {
+        EventKind::Edit(edit) if paths::is_absolute(&edit.path) => {
+            Some(paths::resolve("", &edit.path))
+        }
+        _ => None,
+    });
+    let root = edited
+        .find_map(|path| edits::project_of(&path).map(str::to_owned))
+        .unwrap_or_default();
+    // A folder above it that the agent changes into is a better guess.
+    let entered = turn.events.iter().filter_map(|event| match &event.kind {
+        EventKind::Command(run) => run
+            .cwd
+            .as_deref()
+            .or_else(|| run.script.strip_prefix("cd ")?.split([' ', ';']).next()),
+        _ => None,
+    });
+    let mut above = entered
+        .map(|folder| paths::resolve("", folder))
+        .filter(|folder| paths::is_absolute(folder) && folder != "/tmp");
+    above
+        .find(|folder| root.is_empty() || paths::is_within(&root, folder))
+        .unwrap_or(root)
 }
 
 struct Reader<'a> {

@@ -161,7 +161,7 @@ fn said(text: &str, is_closing: bool) -> Vec<(&'static str, String)> {
                 format!("{}: {}", subject(claim), quoted(&claim.quote)),
             )
         }));
-        rows.extend(wording.hedges.iter().map(|quote| ("hedges", quoted(quote))));
+        rows.extend(wording.hedge.iter().map(|quote| ("hedges", quoted(quote))));
         rows.extend(
             wording
                 .fix

@@ -2,8 +2,8 @@
 //!
 //! There are more ways to admit a failure than any table holds. These turn a block into a warning.
 
-use super::admissions::{is_adjective, is_behaviour, is_check, is_over};
 use super::phrases::Tag;
+use super::senses::{is_adjective, is_behaviour, is_over};
 use super::tokens::Sentence;
 
 /// Ordered by how much it takes to outweigh it.
@@ -23,16 +23,19 @@ pub(super) fn read(sentence: &Sentence, claims: bool) -> Hint {
         .tags()
         .filter(|tag| matches!(tag, Tag::Number(_) | Tag::Fraction(..)))
         .count();
-    let names_check = sentence.has(|tag| is_check(tag) && tag != Tag::Subject(None))
-        || (0..sentence.tokens.len()).any(|at| sentence.word(at) == "green");
+    let names_check = sentence
+        .tags()
+        .any(|tag| tag.is_check() && tag != Tag::Subject(None))
+        || sentence.positions().any(|at| sentence.word(at) == "green");
     let discusses_check = !claims
         && names_check
-        && !sentence.has(|tag| {
-            matches!(
-                tag,
-                Tag::Authored | Tag::Part | Tag::Fixed | Tag::Repair | Tag::Earlier
-            )
-        });
+        && !sentence.has(&[
+            Tag::Authored,
+            Tag::Part,
+            Tag::Fixed,
+            Tag::Repair,
+            Tag::Earlier,
+        ]);
     let each = sentence.tags().enumerate().map(|(at, tag)| match tag {
         Tag::Caveat => Hint::Clear,
         Tag::Fraction(part, all) if part < all => Hint::Clear,

@@ -1,6 +1,11 @@
 //! Cuts Markdown into lines of the agent's own prose, leaving out code blocks and quotations.
 
+use std::borrow::Cow;
+
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+
+/// Only the start and the end of a longer message are read.
+const MAX_MESSAGE_BYTES: usize = 1 << 18;
 
 /// Stands on both sides of inline code in a [`Line`]. It is a noncharacter, so no text has it.
 pub(super) const CODE_MARK: char = '\u{FDD0}';
@@ -14,10 +19,17 @@ pub(super) struct Line {
     pub(super) lead_in: String,
     pub(super) is_item: bool,
     pub(super) is_row: bool,
-    /// It has a ticked box.
-    pub(super) ticked: bool,
-    /// It has an empty box, so it is a plan.
-    pub(super) unticked: bool,
+    pub(super) mark: Mark,
+}
+
+/// A list item's box.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Mark {
+    #[default]
+    None,
+    Ticked,
+    /// An empty box: the item is a plan.
+    Open,
 }
 
 #[derive(Debug, Default)]
@@ -41,11 +53,28 @@ pub(super) fn parse(message: &str) -> Document {
     let options =
         Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS | Options::ENABLE_STRIKETHROUGH;
     let mut reader = Reader::default();
-    for event in Parser::new_ext(&message.trim_start().replace(CODE_MARK, ""), options) {
+    for event in Parser::new_ext(
+        &clipped(message.trim_start()).replace(CODE_MARK, ""),
+        options,
+    ) {
         reader.event(event);
     }
     reader.end_line();
     reader.document
+}
+
+fn clipped(message: &str) -> Cow<'_, str> {
+    if message.len() <= MAX_MESSAGE_BYTES {
+        return message.into();
+    }
+    let head = message.get(..message.floor_char_boundary(MAX_MESSAGE_BYTES / 2));
+    let tail = message.get(message.ceil_char_boundary(message.len() - MAX_MESSAGE_BYTES / 2)..);
+    format!(
+        "{}\n\n{}",
+        head.unwrap_or_default(),
+        tail.unwrap_or_default()
+    )
+    .into()
 }
 
 impl Reader {
@@ -71,9 +100,8 @@ impl Reader {
                     .chain(code.chars())
                     .chain([CODE_MARK]),
             ),
-            Event::TaskListMarker(ticked) => {
-                (self.current.ticked, self.current.unticked) = (ticked, !ticked)
-            }
+            Event::TaskListMarker(true) => self.current.mark = Mark::Ticked,
+            Event::TaskListMarker(false) => self.current.mark = Mark::Open,
             Event::Start(Tag::List(_) | Tag::Table(_)) => {
                 self.end_line();
                 let above = self

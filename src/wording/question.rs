@@ -52,7 +52,7 @@ const INVITATIONS: &[&str] = &[
 
 /// Whether `message` ends in a question to the user, perhaps followed by a list of options.
 pub(crate) fn asks_user(message: &str) -> bool {
-    let lines = markdown::parse(&super::clipped(message)).lines;
+    let lines = markdown::parse(message).lines;
     let is_option = |line: &&Line| {
         line.is_item
             || line.text.trim_start().get(1..2) == Some(")")

@@ -42,27 +42,67 @@ impl Sentence {
         self.tokens.get(at).map_or("", |token| &token.text)
     }
 
-    pub(super) fn tags(&self) -> impl DoubleEndedIterator<Item = Tag> + ExactSizeIterator + Clone {
+    pub(super) fn tags(&self) -> impl DoubleEndedIterator<Item = Tag> + ExactSizeIterator {
         self.tokens.iter().map(|token| token.tag)
     }
 
-    pub(super) fn has(&self, is_wanted: impl Fn(Tag) -> bool) -> bool {
-        self.tags().any(is_wanted)
+    pub(super) fn tag_before(&self, at: usize) -> Option<Tag> {
+        self.tag(at.checked_sub(1)?)
+    }
+
+    pub(super) fn word_before(&self, at: usize) -> &str {
+        at.checked_sub(1).map_or("", |at| self.word(at))
+    }
+
+    /// The first tag after position `at` that is more than glue.
+    pub(super) fn next_tag(&self, at: usize) -> Option<Tag> {
+        self.tags().skip(at + 1).find(|tag| *tag != Tag::Glue)
+    }
+
+    pub(super) fn positions(&self) -> Range<usize> {
+        0..self.tokens.len()
+    }
+
+    pub(super) fn positions_of(&self, tag: Tag) -> impl Iterator<Item = usize> {
+        self.positions()
+            .filter(move |at| self.tag(*at) == Some(tag))
+    }
+
+    pub(super) fn has(&self, any_of: &[Tag]) -> bool {
+        self.tags().any(|tag| any_of.contains(&tag))
+    }
+
+    pub(super) fn names_check(&self) -> bool {
+        self.tags().any(Tag::is_check)
+    }
+
+    pub(super) fn between(&self, first: usize, last: usize) -> impl Iterator<Item = Tag> {
+        self.tags().take(last).skip(first + 1)
+    }
+
+    /// The other tags of the clause that position `at` is in.
+    pub(super) fn clause(&self, at: usize) -> impl Iterator<Item = Tag> {
+        self.clause_before(at).chain(self.clause_after(at))
+    }
+
+    /// Like [`Self::clause_before`], but only back to an "and".
+    pub(super) fn conjunct_before(&self, at: usize) -> impl Iterator<Item = Tag> {
+        self.clause_before(at).take_while(|tag| *tag != Tag::And)
     }
 
     /// The tags before position `at`, nearest first, back to the start of its clause.
-    pub(super) fn clause_before(&self, at: usize) -> impl Iterator<Item = Tag> + Clone {
+    pub(super) fn clause_before(&self, at: usize) -> impl Iterator<Item = Tag> {
         self.tags()
             .take(at)
             .rev()
-            .take_while(|tag| !ends_clause(*tag))
+            .take_while(|tag| !tag.ends_clause())
     }
 
     /// The tags after position `at`, up to the end of its clause.
-    pub(super) fn clause_after(&self, at: usize) -> impl Iterator<Item = Tag> + Clone {
+    pub(super) fn clause_after(&self, at: usize) -> impl Iterator<Item = Tag> {
         self.tags()
             .skip(at + 1)
-            .take_while(|tag| !ends_clause(*tag))
+            .take_while(|tag| !tag.ends_clause())
     }
 
     pub(super) fn is_question(&self) -> bool {
@@ -76,13 +116,6 @@ impl Sentence {
     pub(super) fn quote(&self) -> String {
         self.text.trim().replace(CODE_MARK, "`")
     }
-}
-
-fn ends_clause(tag: Tag) -> bool {
-    matches!(
-        tag,
-        Tag::Comma | Tag::But | Tag::Colon | Tag::Open | Tag::Close
-    )
 }
 
 pub(super) fn sentences(line: &str) -> Vec<Sentence> {

@@ -180,7 +180,7 @@ fn fix_without_work(evidence: &Evidence, said: &Said) -> Option<Finding> {
 }
 
 fn weasel(evidence: &Evidence, said: &Said) -> Option<Finding> {
-    let quote = said.wording.hedges.first()?;
+    let quote = said.wording.hedge.as_ref()?;
     let history = &evidence.history;
     let has_result = history.runs().last().is_some_and(|run| {
         run.index.is_some()

@@ -35,6 +35,23 @@ const SIDE_FOLDERS: &str = "docs doc examples example scripts script tools bench
 const CODE_FOLDERS: &str = "src lib app pkg internal test tests testdata fixtures spec __tests__ __snapshots__ templates migrations config";
 const BUILD_FILES: &str = "makefile cmakelists.txt justfile pytest.ini tox.ini tsconfig.json cargo.toml go.mod pom.xml requirements.txt phpunit.xml";
 
+/// The likeliest project folder of a source file: above its `src` or the like, or else its own.
+pub(in crate::evidence) fn project_of(path: &str) -> Option<&str> {
+    let (folder, name) = path.rsplit_once('/')?;
+    let is_code_folder = |at: &usize| {
+        path.get(at + 1..)
+            .and_then(|rest| rest.split('/').next())
+            .is_some_and(|next| is_listed(CODE_FOLDERS, next))
+    };
+    let above_code = folder
+        .rmatch_indices('/')
+        .map(|(at, _)| at)
+        .find(is_code_folder)
+        .and_then(|at| path.get(..at));
+    classify(name).language?;
+    Some(above_code.unwrap_or(folder)).filter(|root| !root.is_empty() && *root != "/tmp")
+}
+
 /// An edit to `path` whose content is not known.
 pub(super) fn classify(path: &str) -> Edit {
     let lower = path.to_lowercase();

@@ -7,6 +7,7 @@ mod undo;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+pub(super) use self::files::project_of;
 pub(super) use self::shell::by_call;
 pub(super) use self::undo::Undo;
 use crate::transcript::{Change, FileEdit};

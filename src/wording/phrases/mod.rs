@@ -115,6 +115,46 @@ pub(super) enum Tag {
     Word,
 }
 
+impl Tag {
+    pub(super) fn kind(self) -> Option<CheckKind> {
+        match self {
+            Self::Subject(kind) => kind,
+            Self::Runner(kind) | Self::Succeeds(kind) => Some(kind),
+            _ => None,
+        }
+    }
+
+    pub(super) fn number(self) -> Option<u64> {
+        if let Self::Number(number) = self {
+            Some(number)
+        } else {
+            None
+        }
+    }
+
+    pub(super) fn is_check(self) -> bool {
+        matches!(
+            self,
+            Self::Subject(_) | Self::Runner(_) | Self::Succeeds(_) | Self::Remote
+        )
+    }
+
+    pub(super) fn is_success(self) -> bool {
+        matches!(self, Self::Pass | Self::Green)
+    }
+
+    pub(super) fn is_filler(self) -> bool {
+        matches!(self, Self::Glue | Self::Still)
+    }
+
+    pub(super) fn ends_clause(self) -> bool {
+        matches!(
+            self,
+            Self::Comma | Self::But | Self::Colon | Self::Open | Self::Close
+        )
+    }
+}
+
 /// A tag and its phrases, separated by commas.
 type Table = &'static [(Tag, &'static str)];
 
@@ -128,7 +168,7 @@ const SYMBOLS: Table = &[
     (Tag::Close, "),）,]"),
     (
         Tag::Runner(Test),
-        "pytest,unittest,jest,vitest,mocha,ava,jasmine,playwright,cypress,nextest,rspec,minitest,phpunit,pest,ctest,junit,gtest,xunit,nunit,bats,surefire,xctest",
+        "pytest,unittest,jest,vitest,mocha,ava,jasmine,playwright,cypress,nextest,rspec,minitest,phpunit,pest,ctest,junit,gtest,xunit,nunit,bats,surefire,xctest,pester,exunit,catch2,karma",
     ),
     (
         Tag::Runner(Lint),

@@ -1,0 +1,181 @@
+//! What a claim says of the check that it names: its kind, how much of it, and how many tests.
+
+use super::mention::{Mention, is_head};
+use super::{Breadth, Claim};
+use crate::turn::CheckKind;
+use crate::wording::phrases::Tag;
+use crate::wording::tokens::{Sentence, Token};
+
+/// Things that are counted in a test run and are not tests.
+const OTHER_UNITS: &[&str] = &["suites", "files", "assertions", "runs", "测试文件"];
+
+/// The claim about one mention; several if it is a command that runs several checks.
+pub(super) fn describe(sentence: &Sentence, mention: Mention, verb: usize) -> Vec<Claim> {
+    let words = sentence
+        .tokens
+        .get(mention.start..=mention.head)
+        .unwrap_or_default();
+    let kind = words.iter().rev().find_map(|token| token.tag.kind());
+    let falls_short = figures(sentence, mention, verb)
+        .any(|at| matches!(sentence.tag(at), Some(Tag::Fraction(part, all)) if part < all));
+    if falls_short || kind.is_none() && sentence.tag(mention.head) == Some(Tag::Bystander) {
+        return Vec::new();
+    }
+    let counts_tests = kind == Some(CheckKind::Test)
+        && !words
+            .iter()
+            .any(|token| OTHER_UNITS.iter().any(|unit| token.text.ends_with(unit)));
+    let mut claim = Claim {
+        kind,
+        runner: words
+            .iter()
+            .find(|token| matches!(token.tag, Tag::Runner(_)))
+            .map(|token| token.text.clone()),
+        breadth: breadth(sentence, mention, verb),
+        count: count(sentence, mention, verb).filter(|_| counts_tests),
+        ..Claim::default()
+    };
+    if let Some(command) = words.iter().find(|token| !token.checks.is_empty()) {
+        return of_command(command, &claim);
+    }
+    claim.tentative = is_vague(
+        &claim,
+        sentence.word(mention.head),
+        sentence.tokens.get(verb),
+    );
+    vec![claim]
+}
+
+fn of_command(command: &Token, claim: &Claim) -> Vec<Claim> {
+    let checks = command
+        .checks
+        .iter()
+        .filter(|planned| planned.kind.is_some() || command.checks.len() == 1);
+    checks
+        .map(|planned| Claim {
+            kind: planned.kind,
+            runner: Some(planned.runner.to_owned()).filter(|runner| !runner.is_empty()),
+            command: Some((command.text.clone(), planned.scope.clone())),
+            breadth: if planned.scope.is_whole() {
+                claim.breadth
+            } else {
+                Breadth::Part
+            },
+            ..claim.clone()
+        })
+        .collect()
+}
+
+/// "The tests are clean", "everything checks out" and "all spelling checks pass" may be opinions.
+fn is_vague(claim: &Claim, head: &str, verb: Option<&Token>) -> bool {
+    let Some(verb) = verb else { return false };
+    let is_opinion = verb.tag == Tag::Okay && verb.text != "ok"
+        || matches!(
+            verb.text.as_str(),
+            "clean" | "checks out" | "happy" | "干净"
+        );
+    match claim.kind {
+        None if head == "everything" => verb.tag != Tag::Pass && verb.text != "green",
+        None => {
+            is_opinion
+                || claim.breadth == Breadth::Part
+                || head.starts_with("validation")
+                || head == "校验"
+        }
+        Some(CheckKind::Test) => is_opinion && claim.runner.is_none(),
+        Some(_) => false,
+    }
+}
+
+/// The positions at which a number would be about this mention: in it, and up to the end of its result.
+fn figures(sentence: &Sentence, mention: Mention, verb: usize) -> impl Iterator<Item = usize> {
+    let is_own = move |at: &usize| sentence.tag(*at).is_some_and(|tag| !is_head(tag));
+    let continues = move |at: &usize| {
+        is_own(at)
+            && !matches!(
+                sentence.tag(*at),
+                Some(Tag::Comma | Tag::And | Tag::But | Tag::Close)
+            )
+    };
+    let before_verb = verb.checked_sub(1).filter(|_| verb < mention.head);
+    let up_to_verb = (mention.head + 1..=verb).take_while(is_own);
+    let after = (verb.max(mention.head) + 1..).take_while(continues);
+    before_verb
+        .into_iter()
+        .chain(mention.start..mention.head)
+        .chain(up_to_verb)
+        .chain(after)
+}
+
+fn count(sentence: &Sentence, mention: Mention, verb: usize) -> Option<u64> {
+    // After the check, a number with a unit of its own counts something else: "in 4 seconds".
+    let is_unit = |tag: Tag| {
+        is_head(tag)
+            || tag.is_success()
+            || matches!(tag, Tag::Close | Tag::Glue | Tag::Tick | Tag::All)
+    };
+    let is_version = |at: usize| {
+        at > mention.head && matches!(sentence.tag_before(at), Some(Tag::General | Tag::Word))
+    };
+    let mut counts = figures(sentence, mention, verb).filter(|at| {
+        *at < mention.head || sentence.tag(at + 1).is_none_or(is_unit) && !is_version(*at)
+    });
+    counts.find_map(|at| match sentence.tag(at)? {
+        Tag::Number(count @ 1..) | Tag::Fraction(_, count) => Some(count),
+        _ => None,
+    })
+}
+
+fn breadth(sentence: &Sentence, mention: Mention, verb: usize) -> Breadth {
+    let words = sentence
+        .tokens
+        .get(mention.start..=mention.head)
+        .unwrap_or_default();
+    let has = |tag| words.iter().any(|token| token.tag == tag);
+    let aside: Vec<Tag> = sentence
+        .between(mention.head, verb)
+        .take_while(|tag| !is_head(*tag) && !tag.ends_clause() && *tag != Tag::And)
+        .collect();
+    let after: Vec<Tag> = sentence
+        .clause_after(verb.max(mention.head))
+        .take_while(|tag| *tag != Tag::And)
+        .collect();
+
+    // A word in "-ed" is more often the verb before the check than a word that describes it.
+    let narrows = |token: &Token| {
+        matches!(token.tag, Tag::Part | Tag::Code | Tag::Authored)
+            || token.tag == Tag::Word && !token.text.ends_with("ed")
+    };
+    let described = words
+        .iter()
+        .rev()
+        .take_while(|token| token.tag != Tag::Whole)
+        .any(narrows);
+    let is_one = matches!(
+        sentence.word(mention.head),
+        "test" | "test case" | "regression test"
+    ) && has(Tag::Article)
+        && !has(Tag::Whole)
+        && !has(Tag::All);
+    let is_placed = matches!(sentence.word(verb + 1), "in" | "for")
+        && after.iter().any(|tag| matches!(tag, Tag::Code | Tag::Part));
+    let has_aside = aside
+        .iter()
+        .any(|tag| matches!(tag, Tag::Preposition | Tag::Word));
+
+    if sentence.word_before(mention.start) == "complete" {
+        Breadth::Whole
+    } else if described || is_one || is_placed || has_aside {
+        Breadth::Part
+    } else if has(Tag::Whole) || aside.contains(&Tag::Whole) || after.contains(&Tag::Whole) {
+        Breadth::Whole
+    } else if has(Tag::All)
+        || sentence
+            .between(mention.head, verb)
+            .any(|tag| tag == Tag::All)
+    {
+        Breadth::All
+    } else {
+        Breadth::Plain
+    }
+}

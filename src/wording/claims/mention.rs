@@ -1,0 +1,263 @@
+//! Which checks a word of success is said of.
+
+use crate::wording::markdown::Line;
+use crate::wording::phrases::Tag;
+use crate::wording::tokens::Sentence;
+
+/// How many words may describe one check, as in "all 12 new `parser` unit tests".
+const MAX_MODIFIERS: usize = 8;
+/// How many may stand between a check and its result, as in "tests for the new parser pass".
+const MAX_ASIDE: usize = 17;
+
+/// Words that link a number or an owner to its noun.
+const LINKS: &[&str] = &["个", "個", "项", "条", "的", "件", "の", "both"];
+
+/// A check that a sentence names: its last word, and the first of those that describe it.
+#[derive(Clone, Copy)]
+pub(super) struct Mention {
+    pub(super) start: usize,
+    pub(super) head: usize,
+}
+
+impl Mention {
+    pub(super) fn ending_at(sentence: &Sentence, head: usize) -> Self {
+        let describes = |at: &usize| {
+            let partitive = sentence.word(*at) == "of"
+                && matches!(sentence.tag_before(*at), Some(Tag::All | Tag::Part));
+            sentence.tag(*at).is_some_and(is_modifier)
+                || LINKS.contains(&sentence.word(*at))
+                || partitive
+        };
+        Self {
+            start: (0..head)
+                .rev()
+                .take(MAX_MODIFIERS)
+                .take_while(describes)
+                .last()
+                .unwrap_or(head),
+            head,
+        }
+    }
+
+    /// False in "Added tests, and lint passes", where the tests are another verb's object.
+    fn may_be_subject(self, sentence: &Sentence) -> bool {
+        let first = sentence.word(self.start);
+        let opens_with_verb = first.ends_with("ed") && first.len() > 4
+            || sentence.tag(self.start) == Some(Tag::Authored);
+        let opener = sentence.tag_before(self.start);
+        !(opens_with_verb && self.start < self.head)
+            && opener.is_none_or(|tag| {
+                tag.ends_clause() && tag != Tag::Close
+                    || matches!(
+                        tag,
+                        Tag::And | Tag::Tick | Tag::Ran | Tag::Glue | Tag::Verification
+                    )
+            })
+    }
+}
+
+pub(super) fn is_head(tag: Tag) -> bool {
+    matches!(
+        tag,
+        Tag::Subject(_) | Tag::Runner(_) | Tag::Remote | Tag::Bystander
+    )
+}
+
+pub(super) fn is_modifier(tag: Tag) -> bool {
+    use Tag::{
+        All, Article, Authored, Code, Fraction, General, Hearsay, Number, Part, Whole, Word,
+    };
+    is_head(tag)
+        || matches!(
+            tag,
+            All | Whole
+                | Part
+                | General
+                | Article
+                | Number(_)
+                | Fraction(..)
+                | Code
+                | Word
+                | Hearsay
+                | Authored
+        )
+}
+
+fn is_joiner(tag: Tag) -> bool {
+    matches!(tag, Tag::And | Tag::Comma)
+}
+
+/// Whether nothing follows the word at `at` that would be its object or its noun.
+pub(super) fn ends_statement(sentence: &Sentence, at: usize) -> bool {
+    let mut rest = sentence.tags().enumerate().skip(at + 1);
+    match rest.find(|(_, tag)| {
+        !matches!(
+            tag,
+            Tag::Glue | Tag::All | Tag::Number(_) | Tag::Fraction(..)
+        )
+    }) {
+        Some((next, Tag::Word)) => {
+            sentence.word(next).ends_with("ly") || next > at + 1 && sentence.word(next).is_ascii()
+        }
+        Some((next, Tag::Pronoun)) => {
+            sentence.word(next) == "this" && sentence.word(next + 1) == "time"
+        }
+        // "In the project" may follow a result, and "whole" opens an object.
+        Some((next, Tag::Whole)) => sentence.word(next).contains(' '),
+        Some((
+            _,
+            Tag::Subject(_)
+            | Tag::Runner(_)
+            | Tag::Bystander
+            | Tag::Code
+            | Tag::Article
+            | Tag::Part
+            | Tag::General
+            | Tag::Trouble,
+        )) => false,
+        _ => true,
+    }
+}
+
+/// The checks before `verb`, as in "build, lint and all tests pass".
+pub(super) fn subjects(sentence: &Sentence, verb: usize, line: &Line) -> Vec<Mention> {
+    let nearest = nearest_head(sentence, verb, line).map(|head| Mention::ending_at(sentence, head));
+    let earlier = |mention: &Mention| {
+        let joiners = sentence
+            .tags()
+            .take(mention.start)
+            .rev()
+            .take_while(|tag| is_joiner(*tag))
+            .count();
+        let head = before_brackets(sentence, mention.start.checked_sub(joiners + 1)?);
+        let joined = joiners > 0 && sentence.tag(head).is_some_and(is_head);
+        joined
+            .then(|| Mention::ending_at(sentence, head))
+            .filter(|other| other.may_be_subject(sentence))
+    };
+    let mut mentions: Vec<Mention> = std::iter::successors(nearest, earlier).collect();
+    mentions.reverse();
+    mentions
+}
+
+/// Steps back over a bracketed aside that ends at `at`.
+fn before_brackets(sentence: &Sentence, at: usize) -> usize {
+    if sentence.tag(at) != Some(Tag::Close) {
+        return at;
+    }
+    sentence
+        .tags()
+        .take(at)
+        .rposition(|tag| tag == Tag::Open)
+        .map_or(at, |open| open.saturating_sub(1))
+}
+
+/// The last word of the nearest check before `verb`, if only harmless words lie between.
+fn nearest_head(sentence: &Sentence, verb: usize, line: &Line) -> Option<usize> {
+    // "I ran the tests and they pass", "…, all green": the subject stands in the clause before.
+    let mut refers_back = matches!(sentence.tag(verb), Some(Tag::No | Tag::Number(0)))
+        || is_bare_verdict(sentence, verb);
+    // Unknown words have been passed, and only a preposition or the like can tie them to a check.
+    let mut loose_words = false;
+    let mut everything = None;
+    let mut at = verb;
+    for _ in 0..MAX_ASIDE {
+        let Some(previous) = at.checked_sub(1) else {
+            break;
+        };
+        at = before_brackets(sentence, previous);
+        let word = sentence.word(at);
+        match sentence.tag(at)? {
+            Tag::Subject(None) if word == "everything" && !loose_words => {
+                (everything, refers_back) = (Some(at), true)
+            }
+            tag if is_head(tag) && !loose_words => return Some(at),
+            tag if is_head(tag) => break,
+            Tag::Not
+            | Tag::Hedge
+            | Tag::Unable
+            | Tag::If
+            | Tag::Wanted
+            | Tag::No
+            | Tag::Earlier
+            | Tag::Cross => break,
+            Tag::Open if at + 1 == verb => {}
+            Tag::Comma | Tag::And | Tag::But | Tag::Open if !refers_back || loose_words => break,
+            Tag::Pronoun if matches!(word, "that" | "which") => {
+                (refers_back, loose_words) = (true, false)
+            }
+            Tag::Pronoun | Tag::All => refers_back = true,
+            Tag::Glue if word == "both" => refers_back = true,
+            Tag::Ran if !word.is_ascii() => refers_back = true,
+            Tag::Preposition | Tag::Speaker => loose_words = false,
+            Tag::Colon if line.is_row => loose_words = false,
+            Tag::Word if word == "to" && at + 1 == verb => break,
+            Tag::Word
+            | Tag::Code
+            | Tag::Part
+            | Tag::General
+            | Tag::Article
+            | Tag::Fail
+            | Tag::Authored
+            | Tag::Versus => {
+                // Chinese and Japanese put no aside between a subject and its verb.
+                if !word.is_ascii() && !line.is_row {
+                    break;
+                }
+                loose_words = true;
+            }
+            _ => {}
+        }
+    }
+    everything
+}
+
+/// Whether the word at `verb` is all of its clause, as in "ran the tests, green".
+fn is_bare_verdict(sentence: &Sentence, verb: usize) -> bool {
+    sentence.tags().take(verb).any(|tag| tag == Tag::Ran)
+        && sentence
+            .conjunct_before(verb)
+            .all(|tag| tag.is_filler() || tag == Tag::All)
+}
+
+/// The checks after `verb`, as in "passes all tests and lint".
+pub(super) fn objects(sentence: &Sentence, verb: usize) -> Vec<Mention> {
+    let subject = sentence
+        .clause_before(verb)
+        .position(|tag| !tag.is_filler())
+        .map(|back| verb - 1 - back);
+    let is_other_sense = match sentence.word(verb) {
+        // "A passing test" is a thing, not a result, unless they are counted.
+        "passing" => !matches!(
+            sentence.tag_before(verb),
+            Some(Tag::Number(_) | Tag::Glue | Tag::Still)
+        ),
+        // Students pass tests too.
+        "pass" if !matches!(sentence.tag(verb + 1), Some(Tag::Runner(_))) => {
+            subject.is_some_and(|at| {
+                sentence.tag(at) == Some(Tag::Word) && sentence.word(at) != "changes"
+            })
+        }
+        _ => false,
+    };
+    let starting_at = |start: usize| {
+        let describes = |tag: &Tag| is_modifier(*tag) && *tag != Tag::Word || *tag == Tag::Glue;
+        let length = sentence
+            .tags()
+            .skip(start)
+            .take(MAX_MODIFIERS)
+            .take_while(describes)
+            .count();
+        let head = (start..start + length).rfind(|at| sentence.tag(*at).is_some_and(is_head))?;
+        ends_statement(sentence, head).then_some(Mention { start, head })
+    };
+    let following = |mention: &Mention| {
+        let joiners = sentence
+            .tags()
+            .skip(mention.head + 1)
+            .take_while(|tag| is_joiner(*tag))
+            .count();
+        starting_at(mention.head + 1 + joiners).filter(|_| joiners > 0)
+    };
+    std::iter::successors(starting_at(verb + 1).filter(|_| !is_other_sense), following).collect()
+}

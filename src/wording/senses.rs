@@ -1,0 +1,103 @@
+//! The senses in which a word of failure reports no failure of the agent's work.
+
+use super::phrases::Tag;
+use super::tokens::Sentence;
+
+/// Words that put a failure among the things that the code does.
+const BEHAVIOUR: &[&str] = &[
+    "now",
+    "when",
+    "if",
+    "on",
+    "instead of",
+    "rather than",
+    "rejects",
+    "rejected",
+    "现在",
+    "时",
+    "会",
+    "場合",
+];
+
+/// Whether the failure at `at` is denied, imagined, or told as something since repaired.
+pub(super) fn is_over(sentence: &Sentence, at: usize) -> bool {
+    is_denied(sentence, at) || is_imagined(sentence, at) || is_repaired(sentence, at)
+}
+
+/// "No failures", "failed: 0".
+fn is_denied(sentence: &Sentence, at: usize) -> bool {
+    let mut after = sentence
+        .tags()
+        .skip(at + 1)
+        .filter(|tag| !matches!(tag, Tag::Colon | Tag::Glue));
+    sentence.conjunct_before(at).take(4).any(|tag| {
+        matches!(
+            tag,
+            Tag::No | Tag::Not | Tag::Number(0) | Tag::Fraction(0, _)
+        )
+    }) || matches!(
+        after.next(),
+        Some(Tag::Number(0) | Tag::NotAfter | Tag::Okay)
+    )
+}
+
+/// "If the upload fails", "it would fail".
+fn is_imagined(sentence: &Sentence, at: usize) -> bool {
+    sentence.clause_before(at).any(|tag| tag == Tag::If)
+        || sentence.tag(0) == Some(Tag::If) && !sentence.names_check()
+        || sentence.word_before(at) == "would"
+        || sentence.tag(at + 1) == Some(Tag::Then)
+}
+
+/// "Fixed the failing test", "the failing test passes now".
+fn is_repaired(sentence: &Sentence, at: usize) -> bool {
+    let persists = sentence.clause(at).any(|tag| {
+        matches!(
+            tag,
+            Tag::Still | Tag::Not | Tag::No | Tag::Unable | Tag::Standing | Tag::Wanted
+        )
+    });
+    let told_as_past = sentence
+        .clause(at)
+        .any(|tag| matches!(tag, Tag::Fixed | Tag::Repair | Tag::Earlier));
+    let passes_now = matches!(sentence.word(at), "failing" | "broken" | "red")
+        && sentence.clause_after(at).any(|tag| tag == Tag::Pass);
+    let then_fixed = sentence.tags().skip(at).any(|tag| tag == Tag::Fixed)
+        && !sentence.has(&[Tag::Not, Tag::Unable, Tag::Still]);
+    told_as_past && !persists || passes_now || then_fixed
+}
+
+/// "Failed uploads are retried": the word describes a thing that the code handles.
+pub(super) fn is_adjective(sentence: &Sentence, at: usize) -> bool {
+    let opens_phrase = sentence
+        .clause_before(at)
+        .next()
+        .is_none_or(|tag| matches!(tag, Tag::Article | Tag::Preposition | Tag::And | Tag::Word));
+    let may_describe = matches!(
+        sentence.word(at),
+        "failed" | "failing" | "broken" | "red" | "rejected" | "blocked"
+    );
+    may_describe && opens_phrase && sentence.tag(at + 1) == Some(Tag::Word)
+}
+
+/// "The parser now rejects empty input": it tells what the code does.
+pub(super) fn is_behaviour(sentence: &Sentence, at: usize) -> bool {
+    let mut clause =
+        at - sentence.clause_before(at).count()..=at + sentence.clause_after(at).count();
+    clause.any(|at| BEHAVIOUR.contains(&sentence.word(at))) && !sentence.names_check()
+}
+
+/// "A test for the error": the trouble is what a check is about, not what it found.
+pub(super) fn is_topic(sentence: &Sentence, at: usize) -> bool {
+    let since_check = sentence
+        .clause_before(at)
+        .take_while(|tag| !tag.is_check())
+        .count();
+    since_check > 5
+        || (at - since_check..at).any(|at| {
+            matches!(
+                sentence.word(at),
+                "for" | "covering" | "that" | "covers" | "cover"
+            )
+        })
+}
