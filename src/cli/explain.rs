@@ -1,12 +1,10 @@
 //! `dsh-gate explain`: a rule's page from the manual.
 
-use std::io::Write;
-
 use anyhow::bail;
 
-use super::Status;
+use super::{Status, output};
 use crate::rules::catalog::{self, RULES};
-use crate::text::safe_line;
+use crate::text::{nearest, safe_line};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  dsh-gate explain stale-claim")]
@@ -20,8 +18,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
         Some(rule) => page(rule)?,
         None => index(),
     };
-    // A reader that left early has lost nothing.
-    let _ = writeln!(std::io::stdout(), "{text}");
+    output::print(&format!("{text}\n"))?;
     Ok(Status::Passed)
 }
 
@@ -30,13 +27,12 @@ fn page(name: &str) -> anyhow::Result<String> {
     if let Some(page) = catalog::page(id) {
         return Ok(format!("{id}\n\n{}", page.replace("**", "")));
     }
-    let nearest = RULES
-        .iter()
-        .min_by_key(|rule| strsim::levenshtein(rule.id, id));
+    let guess = nearest(id, RULES.iter().map(|rule| rule.id))
+        .map(|rule| format!(" did you mean `{rule}`?"));
     bail!(
-        "no rule is named `{}`: did you mean `{}`? `dsh-gate explain` lists them all",
+        "no rule is named `{}`:{} `dsh-gate explain` lists them all",
         safe_line(id, 60),
-        nearest.map_or("", |rule| rule.id)
+        guess.unwrap_or_default()
     )
 }
 

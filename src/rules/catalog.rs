@@ -63,6 +63,36 @@ const MANUAL: &str = include_str!("../../references/RULES.md");
 
 /// A rule's section of the manual, without its heading.
 pub(crate) fn page(id: &str) -> Option<&'static str> {
-    let (_, rest) = MANUAL.split_once(&format!("\n### {id}\n"))?;
-    rest.split("\n##").next().map(str::trim)
+    let mut sections = MANUAL
+        .split("\n##")
+        .filter_map(|section| section.strip_prefix("# ")?.split_once('\n'));
+    sections
+        .find(|(heading, _)| heading.trim() == id)
+        .map(|(_, page)| page.trim())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_rule_has_a_whole_page_and_every_page_a_rule() {
+        for rule in RULES {
+            let page = page(rule.id).unwrap_or_else(|| panic!("{} has no page", rule.id));
+            let adapter = rule.adapter.unwrap_or("the one concerned");
+            assert!(
+                page.starts_with(&format!("Adapter: {adapter}. Default: ")),
+                "{}",
+                rule.id
+            );
+            for part in ["What it does", "Why", "Example", "Repair", "Known limits"] {
+                assert!(
+                    page.contains(&format!("**{part}.** ")),
+                    "{} lacks {part}",
+                    rule.id
+                );
+            }
+        }
+        assert_eq!(MANUAL.matches("\n### ").count(), RULES.len());
+    }
 }
