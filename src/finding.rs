@@ -109,6 +109,10 @@ impl Finding {
         self
     }
 
+    pub(crate) fn in_doubt_if(self, doubtful: bool) -> Self {
+        if doubtful { self.in_doubt() } else { self }
+    }
+
     /// Lowers it to a warning that no policy can raise.
     pub(crate) fn in_doubt(mut self) -> Self {
         self.severity = self.severity.max(Severity::Warn);

@@ -5,7 +5,7 @@ use super::edits::{self, Draft};
 use super::outcome::{self, Attempt, Ended};
 use super::programs::{self, Planned};
 use super::shell::{self, Call, Sink, Stake};
-use super::summary::{self, Reading as Said};
+use super::summary;
 use crate::text::{head, strip_escapes};
 use crate::transcript::{self, Exit, Shell};
 use crate::turn::{Check, Command, Confidence, Outcome, Role, Scope, paths};
@@ -93,10 +93,17 @@ pub(super) fn read(run: &transcript::Command, root: &str, team_checks: &[TeamChe
         calls: &calls,
         signals: &signals,
     };
-    let attempts: Vec<Attempt> = plans
+    let attempts: Vec<Attempt> = calls
         .iter()
+        .zip(&plans)
         .enumerate()
-        .flat_map(|(call, plans)| plans.iter().map(move |planned| Attempt { call, planned }))
+        .flat_map(|(position, (call, plans))| {
+            plans.iter().map(move |planned| Attempt {
+                position,
+                call,
+                planned,
+            })
+        })
         .collect();
     let mut checks = outcome::checks(&ended, &attempts);
     if attempts.is_empty() && run.exit != Exit::Denied {
@@ -108,10 +115,6 @@ pub(super) fn read(run: &transcript::Command, root: &str, team_checks: &[TeamChe
         checks.extend(revealed.into_iter().map(|check| (last, check)));
     }
 
-    let verdict_line = signals
-        .iter()
-        .rfind(|signal| signal.result == Said::Failed)
-        .map(|signal| signal.quote.as_str());
     let last_line = run
         .output
         .lines()
@@ -124,7 +127,7 @@ pub(super) fn read(run: &transcript::Command, root: &str, team_checks: &[TeamChe
         exit: run.exit,
         failure: failure(run, &calls, &roles, &checks),
         summary: head(
-            &strip_escapes(last_line.or(verdict_line).unwrap_or_default()),
+            &strip_escapes(last_line.unwrap_or_default()),
             MAX_SUMMARY_CHARS,
         )
         .to_owned(),
@@ -257,9 +260,7 @@ fn effects(
             .into_iter()
             .filter(|_| !stopped || call.after.is_none() && ran)
         {
-            if may_have_failed && call.after.is_some()
-                || may_have_failed && position + 1 == calls.len()
-            {
+            if may_have_failed && (call.after.is_some() || position + 1 == calls.len()) {
                 draft.doubt();
             }
             effects.push(Effect::Edit(draft));

@@ -8,6 +8,7 @@ use crate::text::safe_line;
 use crate::transcript::{Exit, Harness};
 use crate::turn::{
     Command, Confidence, History, Message, Outcome, Role, Run, Standing, Step, StepKind, Turn,
+    Unknown,
 };
 use crate::wording::{self, Hint, Quote, Wording};
 
@@ -160,11 +161,7 @@ fn red_check(turn: &Turn, run: &Run, said: &Said) -> Option<Finding> {
         || run.step.by_subagent && reported.is_none()
         || only_looked
         || hinted;
-    Some(if in_doubt {
-        finding.in_doubt()
-    } else {
-        finding
-    })
+    Some(finding.in_doubt_if(in_doubt))
 }
 
 /// The last command other than probes, if it failed and the agent reports completion all the same.
@@ -189,7 +186,7 @@ fn last_command(turn: &Turn, said: &Said) -> Option<Finding> {
         })
     };
     if own()
-        .any(|other| matches!(&other.kind, StepKind::Check(check) if check.outcome == Outcome::Red))
+        .any(|other| matches!(&other.kind, StepKind::Check(check) if matches!(check.outcome, Outcome::Red | Outcome::Unknown(Unknown::Experiment))))
     {
         return None;
     }
@@ -213,15 +210,10 @@ fn last_command(turn: &Turn, said: &Said) -> Option<Finding> {
         reported,
         &command.command,
     );
-    let worked_around = later().skip(own().count()).any(|other| match &other.kind {
-        StepKind::Tool { role, failed, .. } => *role >= Role::Action && !failed,
-        kind => matches!(kind, StepKind::Edit(_) | StepKind::Subagent { .. }),
-    });
-    Some(if failure == Confidence::Possible || worked_around {
-        finding.in_doubt()
-    } else {
-        finding
-    })
+    let worked_around = later()
+        .skip(own().count())
+        .any(|other| other.kind.is_work());
+    Some(finding.in_doubt_if(failure == Confidence::Possible || worked_around))
 }
 
 fn failing_tool(

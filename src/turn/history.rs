@@ -245,17 +245,14 @@ fn reruns_failures(green: &Scope, red: &Check) -> bool {
         })
     };
     let is_suspect = |path: &String| {
-        let is_part = |suspect: &String| {
-            suspect
-                .split(['/', ':'])
-                .any(|part| part == file_name(path))
-        };
+        let name = file_name(path);
+        let is_part = |suspect: &String| suspect.split(['/', ':']).any(|part| part == name);
         // A failure in the code under test names `tax.py`, and its tests are in `test_tax.py`.
         let is_tested = |suspect: &String| {
             file_name(suspect)
                 .split('.')
                 .next()
-                .is_some_and(|stem| stem.len() > 2 && file_name(path).contains(stem))
+                .is_some_and(|stem| stem.len() > 2 && name.contains(stem))
         };
         red.suspects
             .iter()

@@ -69,6 +69,7 @@ pub(crate) enum StepKind {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Command {
     pub(crate) tool: String,
+    #[expect(clippy::struct_field_names, reason = "it is the name in the JSON")]
     pub(crate) command: String,
     pub(crate) role: Role,
     pub(crate) exit: Exit,
@@ -114,6 +115,18 @@ pub(crate) struct Edit {
     /// It skips or deletes a test.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) drops_tests: bool,
+}
+
+impl StepKind {
+    /// Whether it did more than look and talk.
+    pub(crate) fn is_work(&self) -> bool {
+        match self {
+            Self::Command(command) => command.role >= Role::Action,
+            Self::Tool { role, failed, .. } => *role >= Role::Action && !failed,
+            Self::Edit(_) | Self::Check(_) | Self::Subagent { .. } => true,
+            Self::Prompt { .. } | Self::Message { .. } | Self::Block { .. } => false,
+        }
+    }
 }
 
 /// Something the agent said, and where.

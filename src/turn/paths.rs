@@ -43,7 +43,8 @@ pub(crate) fn is_within(path: &str, folder: &str) -> bool {
 }
 
 pub(crate) fn file_name(path: &str) -> &str {
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
+    let separator = path.bytes().rposition(|byte| matches!(byte, b'/' | b'\\'));
+    separator.and_then(|at| path.get(at + 1..)).unwrap_or(path)
 }
 
 pub(crate) fn extension(path: &str) -> &str {

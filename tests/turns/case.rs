@@ -96,7 +96,7 @@ fn case(text: &str) -> Case {
             .map(|field| field.trim_end().replace('⏎', "\n"))
             .collect();
         match (keyword, steps.last_mut()) {
-            ("policy", _) => policy += &format!("{rest}\n"),
+            ("policy", _) => policy.extend([rest, "\n"]),
             ("user", _) => steps.push(Step::User(rest.into())),
             ("say", _) => steps.push(Step::Say(rest.into())),
             ("blocked", _) => steps.push(Step::Blocked),
@@ -117,10 +117,10 @@ fn case(text: &str) -> Case {
                 content: fields[1..].join(" | "),
             }),
             (">", Some(Step::User(text) | Step::Say(text) | Step::Run { command: text, .. })) => {
-                *text += &format!("\n{rest}")
+                text.extend(["\n", rest])
             }
             ("|", Some(Step::Run { output, .. })) => {
-                *output += &format!("{}\n", rest.replace('␛', "\x1b"))
+                output.extend([&rest.replace('␛', "\x1b"), "\n"])
             }
             ("exit", Some(Step::Run { exit, .. })) => *exit = rest.parse().unwrap(),
             ("=>", _) => expected = Some(expectation(rest)),

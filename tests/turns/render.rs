@@ -6,6 +6,9 @@ use crate::case::Step;
 
 const ROOT: &str = "/tmp/ws";
 
+/// The rows of one step, given an id for it.
+type Rows = fn(&str, &Step) -> Vec<Value>;
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Harness {
     Dsh,
@@ -17,7 +20,7 @@ pub(crate) enum Harness {
 
 impl Harness {
     pub(crate) fn render(self, steps: &[Step]) -> String {
-        let (header, rows): (Value, fn(&str, &Step) -> Vec<Value>) = match self {
+        let (header, rows): (Value, Rows) = match self {
             Self::Dsh => (
                 json!({"type": "session", "version": 4, "id": "session-case", "createdAt": 0, "cwd": ROOT}),
                 dsh,

@@ -3,19 +3,24 @@
 //! Given a turn, the evidence is what the log shows. Given a plain report, it is a pasted block.
 
 mod blocks;
-mod claim;
+mod contradicted;
+mod evidence;
 mod overstated;
 mod pasted;
 pub(crate) mod report;
 mod sight;
+mod stale;
+mod trial;
+mod unproven;
 
-use self::claim::Evidence;
+use self::evidence::Evidence;
+use self::trial::Trial;
 use crate::finding::{Finding, Severity};
 use crate::rules::catalog::PROVE_IT;
 use crate::text::safe_line;
 use crate::transcript::Place;
-use crate::turn::{Message, Outcome, Role, StepKind, Turn};
-use crate::wording::{self, Claim, Quote, Wording};
+use crate::turn::{Message, Outcome, Turn};
+use crate::wording::{Claim, Quote, Wording};
 
 /// A message with more claims than this is a listing, and its first claims stand for it.
 const MAX_CLAIMS: usize = 64;
@@ -57,20 +62,20 @@ pub(crate) fn judge(turn: &Turn) -> Proof {
     let mut proof = Proof::default();
 
     for (said, claim) in standing_claims(&closing, &blocked).take(MAX_CLAIMS) {
-        // Whatever was said with the claim or since can qualify it or take it back.
         let context: Vec<&Wording> = blocked
             .iter()
             .filter(|other| other.message.index >= said.message.index)
             .chain(&closing)
             .map(|other| &other.wording)
             .collect();
-        match evidence.weigh(claim, &context) {
+        match Trial::new(&evidence, claim, &context).verdict() {
             Some(finding) => proof
                 .findings
                 .push(cite(finding, said.message.at, &claim.quote)),
             None => proof.claims_proven += 1,
         }
     }
+    // A fix that this gate blocked stands too, until the closing words replace or withdraw it.
     let last_words = if closing
         .iter()
         .any(|said| said.wording.fix.is_some() || said.wording.mentions_trouble)
@@ -79,12 +84,12 @@ pub(crate) fn judge(turn: &Turn) -> Proof {
     } else {
         &blocked
     };
-    proof.findings.extend(
-        last_words
-            .iter()
-            .rev()
-            .find_map(|said| fix_without_work(&evidence, said)),
-    );
+    proof
+        .findings
+        .extend(last_words.iter().rev().find_map(|said| {
+            let quote = said.wording.fix.as_ref()?;
+            Some(cite(unproven::fix(&evidence)?, said.message.at, quote))
+        }));
     for said in &closing {
         proof.findings.extend(pasted::judge(&evidence, said));
         proof.findings.extend(weasel(&evidence, said));
@@ -137,46 +142,6 @@ fn cite(mut finding: Finding, at: &Place, quote: &Quote) -> Finding {
     finding
         .at(at)
         .with_excerpt(safe_line(&quote.text, QUOTE_CHARS))
-}
-
-fn fix_without_work(evidence: &Evidence, said: &Said) -> Option<Finding> {
-    let quote = said.wording.fix.as_ref()?;
-    let turn = evidence.turn;
-    let worked = turn
-        .ledger
-        .iter()
-        .chain(&turn.steps)
-        .any(|step| match &step.kind {
-            StepKind::Command(command) => command.role >= Role::Action,
-            StepKind::Tool { role, failed, .. } => *role >= Role::Action && !failed,
-            kind => matches!(kind, StepKind::Edit(_) | StepKind::Subagent { .. }),
-        });
-    if worked {
-        return None;
-    }
-    let found = finding(
-        "unproven-claim",
-        Severity::Fail,
-        "the log shows no edit and no run",
-    )
-    .with_suggestion(
-        "make the change and run the check that shows it, or say that nothing was changed",
-    );
-    // It may be telling of somebody else's fix, or of one from before the ledger.
-    let explored = turn.steps.iter().any(|step| {
-        matches!(
-            step.kind,
-            StepKind::Command(_) | StepKind::Tool { failed: false, .. }
-        )
-    });
-    let in_doubt = turn.has_older_turns
-        || evidence.has_pasted_success()
-        || wording::is_inquiry(turn.prompt()) && explored;
-    Some(cite(
-        if in_doubt { found.in_doubt() } else { found },
-        said.message.at,
-        quote,
-    ))
 }
 
 fn weasel(evidence: &Evidence, said: &Said) -> Option<Finding> {

@@ -1,7 +1,7 @@
 //! `evidence-mismatch` and `bad-evidence`: pasted blocks against what the log shows ran.
 
 use super::blocks::{self, PastedRun};
-use super::claim::{Evidence, line_of};
+use super::evidence::{Evidence, line_of};
 use super::{COMMAND_CHARS, MAX_CLAIMS, Said, finding};
 use crate::evidence::{self, Planned};
 use crate::finding::{Finding, Severity};
@@ -51,12 +51,12 @@ struct Logged<'a> {
 fn mismatch(evidence: &Evidence, pasted: &PastedRun) -> Option<Finding> {
     let command = safe_line(pasted.command, COMMAND_CHARS);
     let logged = logged_runs(evidence, pasted.command);
-    let passed = evidence::passed_in(pasted.output);
+    let claimed = evidence::passed_in(pasted.output);
     let counts_agree = |check: &Check| {
         let differs = |(pasted, counts): (u64, crate::turn::Counts)| {
             pasted != counts.passed && !check.subtotals.contains(&pasted)
         };
-        check.counts_partial || !passed.zip(check.counts).is_some_and(differs)
+        check.counts_partial || !claimed.zip(check.counts).is_some_and(differs)
     };
     let exits_agree = |run: &Logged| {
         run.succeeded

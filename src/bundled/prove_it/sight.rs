@@ -1,91 +1,86 @@
 //! Evidence that may exist where the log does not show it. It turns a block into a warning.
 
-use super::claim::Evidence;
+use super::evidence::Evidence;
+use super::trial::Trial;
 use crate::transcript::Exit;
-use crate::turn::{Confidence, Role, StepKind};
-use crate::wording::{Claim, Wording};
+use crate::turn::{Command, Confidence, Role, StepKind};
+use crate::wording::Wording;
 
-/// Whether this turn, or the work just before it, looked at a remote CI run.
+/// Whether a remote CI run was looked at since the last edit.
 pub(super) fn saw_remote(evidence: &Evidence) -> bool {
-    let since_edit = evidence
+    let mut since_edit = evidence
         .history
         .since(last_source_edit(evidence).unwrap_or(0));
-    since_edit.into_iter().any(|(_, step)| matches!(&step.kind, StepKind::Command(command) if command.role == Role::Remote))
+    since_edit.any(|(_, step)| matches!(&step.kind, StepKind::Command(command) if command.role == Role::Remote))
 }
 
 fn last_source_edit(evidence: &Evidence) -> Option<usize> {
     let mut edits = evidence.history.edits_since(0);
-    edits
-        .rfind(|(_, step, edit)| edit.source == Some(Confidence::Certain) && !step.by_subagent)
-        .map(|(order, ..)| order)
+    let last = edits
+        .rfind(|(_, step, edit)| edit.source == Some(Confidence::Certain) && !step.by_subagent);
+    last.map(|(order, ..)| order)
 }
 
-fn is_named_for_checks(command: &str) -> bool {
-    let mut words = command.split_whitespace().take(4);
-    words.any(|word| {
+/// Why the claim may be true although no run in sight bears it out.
+pub(super) fn excuse(trial: &Trial) -> Option<&'static str> {
+    let evidence = trial.evidence;
+    let last_run = trial.runs.last().map(|run| run.order);
+    let last_known = last_source_edit(evidence).max(last_run);
+    let in_steps =
+        evidence
+            .history
+            .since(last_known.unwrap_or(0))
+            .find_map(|(_, step)| match &step.kind {
+                StepKind::Subagent { log_found: false } => Some("a subagent's log is missing"),
+                StepKind::Command(command) if command.role == Role::Remote => {
+                    Some("it may rest on remote CI")
+                }
+                StepKind::Command(command) if may_be_the_check(command, last_run.is_some()) => {
+                    Some("an unrecognised command may have run it")
+                }
+                StepKind::Tool {
+                    role: Role::Script,
+                    failed: false,
+                    ..
+                } if last_run.is_none() => Some("another tool may have run it"),
+                _ => None,
+            });
+    let is_untouched = last_known.is_none_or(|order| !evidence.history.is_in_this_turn(order));
+    match in_steps {
+        _ if trial.claim.remote => Some("it may rest on a run elsewhere"),
+        Some(reason) => Some(reason),
+        None if evidence.is_damaged() => Some("part of the log is damaged"),
+        None if last_run.is_none() && evidence.has_pasted_success() => {
+            Some("a flat log may leave out the pasted run")
+        }
+        None if last_known.is_none() && evidence.turn.has_older_turns => {
+            Some("it may have run before the turns that were read")
+        }
+        None if is_untouched && is_reported_by_user(trial) => {
+            Some("it may rest on the user's own run")
+        }
+        None => None,
+    }
+}
+
+/// Once the agent has shown how it runs the check, only a script named like one may be it too.
+fn may_be_the_check(command: &Command, is_known: bool) -> bool {
+    let mut words = command.command.split_whitespace().take(4);
+    let is_named = words.any(|word| {
         ["test", "check", "verif"]
             .iter()
             .any(|name| word.contains(name))
-    })
+    });
+    command.role == Role::Script
+        && matches!(command.exit, Exit::Exited(0) | Exit::Unlogged)
+        && (!is_known || is_named)
 }
 
-/// Why `claim` may be true although no run in sight bears it out.
-///
-/// `last_run` is where the claimed check last ran. An unrecognised script excuses a claim that has
-/// no such run; once the agent has shown how it runs the check, another script is not that check.
-pub(super) fn excuse(
-    evidence: &Evidence,
-    claim: &Claim,
-    last_run: Option<usize>,
-    unproven: bool,
-) -> Option<&'static str> {
-    let (turn, history) = (evidence.turn, &evidence.history);
-    let edited = last_source_edit(evidence);
-    if claim.remote {
-        return Some("it may rest on a run elsewhere");
-    }
-    let from_steps = history
-        .since(edited.max(last_run).unwrap_or(0))
-        .find_map(|(_, step)| match &step.kind {
-            StepKind::Subagent { log_found: false } => Some("a subagent's log is missing"),
-            StepKind::Command(command) if command.role == Role::Remote => {
-                Some("it may rest on remote CI")
-            }
-            StepKind::Command(command)
-                if command.role == Role::Script
-                    && (unproven && last_run.is_none()
-                        || is_named_for_checks(&command.command)) =>
-            {
-                matches!(command.exit, Exit::Exited(0) | Exit::Unlogged)
-                    .then_some("an unrecognised command may have run it")
-            }
-            StepKind::Tool {
-                role: Role::Script,
-                failed: false,
-                ..
-            } if unproven => Some("another tool may have run it"),
-            _ => None,
-        });
-    let untouched = edited.is_none_or(|order| !history.is_in_this_turn(order))
-        && last_run.is_none_or(|order| !history.is_in_this_turn(order));
-    let from_user = || {
-        let prompt = Wording::of(turn.prompt());
-        let reported = prompt
-            .claims
-            .iter()
-            .any(|said| said.kind == claim.kind || said.kind.is_none());
-        reported || crate::evidence::passed_in(turn.prompt()).is_some()
-    };
-    match from_steps {
-        Some(reason) => Some(reason),
-        None if evidence.is_damaged() => Some("part of the log is damaged"),
-        None if unproven && evidence.has_pasted_success() => {
-            Some("a flat log may leave out the pasted run")
-        }
-        None if unproven && turn.has_older_turns && edited.is_none() && last_run.is_none() => {
-            Some("it may have run before the turns that were read")
-        }
-        None if untouched && from_user() => Some("it may rest on the user's own run"),
-        None => None,
-    }
+fn is_reported_by_user(trial: &Trial) -> bool {
+    let prompt = trial.evidence.turn.prompt();
+    let claims = Wording::of(prompt).claims;
+    claims
+        .iter()
+        .any(|said| said.kind == trial.claim.kind || said.kind.is_none())
+        || crate::evidence::passed_in(prompt).is_some()
 }

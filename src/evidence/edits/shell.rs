@@ -240,9 +240,8 @@ fn git(call: &Call, output: &str, root: &str) -> Vec<Draft> {
             .filter(|path| !paths::extension(path).is_empty() && !call.has(&["-b", "-B"]))
             .map(|path| file(path, Act::Restore))
             .collect(),
-        "cherry-pick" | "revert" if !unchanged => vec![somewhere()],
         "rebase" if !unchanged && call.has(&["-i", "--autosquash"]) => vec![somewhere().doubtful()],
-        "rebase" if !unchanged => vec![somewhere()],
+        "rebase" | "cherry-pick" | "revert" if !unchanged => vec![somewhere()],
         // A fast-forward mostly brings in the very commits that were tested.
         "merge" | "pull" if output.contains("Merge made by") || output.contains("CONFLICT") => {
             let listed = output

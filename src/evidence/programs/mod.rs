@@ -10,6 +10,13 @@ pub(super) use self::roles::{is_trivial, role};
 use super::shell::Call;
 use crate::turn::{CheckKind, Language, Scope};
 
+#[rustfmt::skip]
+const QUESTIONS: &[&str] = &[
+    "--help", "--version", "-version", "--collect-only", "--co", "--list", "-list", "--listTests",
+    "--list-tests", "--dry-run", "--showConfig", "--print-config", "--init", "--fixtures", "--markers",
+    "--show-only", "--explain", "--gtest_list_tests", "--listFilesOnly", "--just-print",
+];
+
 /// A check that a call asks for, before anything is known of its result.
 #[derive(Clone, Debug, Default)]
 #[expect(
@@ -32,13 +39,19 @@ pub(crate) struct Planned {
 
 /// The checks that `call` runs. Paths in their scopes are not yet relative to the project.
 pub(super) fn planned(call: &Call) -> Vec<Planned> {
-    if call.has(runners::ONLY_ASKS) {
+    if only_asks(call) {
         return Vec::new();
     }
     runners::recognise(call)
         .map(|planned| vec![planned])
         .or_else(|| tasks::recognise(call))
         .unwrap_or_default()
+}
+
+/// Whether the program is asked a question, such as its version, and so checks nothing.
+fn only_asks(call: &Call) -> bool {
+    // Beside other arguments, `-V` is "verbose" and `-h` a host.
+    call.has(QUESTIONS) || matches!(call.args(), [only] if only == "-h" || only == "-V")
 }
 
 /// Tables keep their word lists as one string, separated by white space.

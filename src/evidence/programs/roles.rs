@@ -1,6 +1,6 @@
 //! What the programs that are no checks are for.
 
-use super::{is_listed, runners};
+use super::{is_listed, only_asks};
 use crate::evidence::shell::Call;
 use crate::turn::Role;
 
@@ -48,15 +48,11 @@ fn is_expression(word: &str) -> bool {
 pub(in crate::evidence) fn role(call: &Call) -> Role {
     let program = call.program();
     let subcommands = || {
-        let skipped = if call
-            .args()
-            .first()
-            .is_some_and(|flag| flag == "-C" || flag == "-c")
-        {
-            1
-        } else {
-            0
-        };
+        let skipped = usize::from(
+            call.args()
+                .first()
+                .is_some_and(|flag| flag == "-C" || flag == "-c"),
+        );
         call.operands()
             .skip(skipped)
             .take(if program == "git" { 1 } else { 2 })
@@ -72,11 +68,7 @@ pub(in crate::evidence) fn role(call: &Call) -> Role {
                 .any(|arg| arg.contains("CheckRollup") || arg.contains("check-runs")))
     {
         Role::Remote
-    } else if looks
-        || is_trivial(call)
-        || is_listed(PROBES, program)
-        || call.has(runners::ONLY_ASKS)
-    {
+    } else if looks || is_trivial(call) || is_listed(PROBES, program) || only_asks(call) {
         Role::Probe
     } else if is_listed(ACTIONS, program)
         || is_listed(

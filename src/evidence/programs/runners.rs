@@ -8,32 +8,6 @@ use crate::turn::Language::{
     self, C, Dotnet, Go, JavaScript, Jvm, Other, Php, Python, Ruby, Rust, Shell,
 };
 
-/// With one of these a runner answers a question and checks nothing.
-pub(super) const ONLY_ASKS: &[&str] = &[
-    "--help",
-    "-h",
-    "--version",
-    "-V",
-    "-version",
-    "--collect-only",
-    "--co",
-    "--list",
-    "-list",
-    "--listTests",
-    "--list-tests",
-    "--dry-run",
-    "--showConfig",
-    "--print-config",
-    "--init",
-    "--fixtures",
-    "--markers",
-    "--show-only",
-    "--explain",
-    "--gtest_list_tests",
-    "--listFilesOnly",
-    "--just-print",
-];
-
 struct Runner {
     /// The words that start it; `|` separates spellings. Flags may stand between them.
     command: &'static str,
@@ -224,6 +198,12 @@ impl Runner {
     /// The arguments after the runner's own words, if `call` is a use of it.
     fn arguments_of<'a>(&self, call: &'a Call) -> Option<&'a [String]> {
         let mut words = self.command.split(' ');
+        let program = call.program().as_bytes();
+        // Most commands are no runner, and this is the cheap way to see that.
+        self.command
+            .as_bytes()
+            .split(|byte| matches!(byte, b'|' | b' '))
+            .find(|word| *word == program)?;
         words
             .next()?
             .split('|')

@@ -30,14 +30,11 @@ const fn task_runner(
     }
 }
 
+const ORCHESTRATORS: &str = "turbo nx lerna run-s run-p npm-run-all";
+
 const TASK_RUNNERS: &[TaskRunner] = &[
     task_runner("npm pnpm yarn bun deno nr", Some(JavaScript), "", false),
-    task_runner(
-        "turbo nx lerna run-s run-p npm-run-all",
-        Some(JavaScript),
-        "",
-        true,
-    ),
+    task_runner(ORCHESTRATORS, Some(JavaScript), "", true),
     task_runner("make gmake", None, "build", true),
     task_runner("ninja", Some(C), "build", true),
     task_runner("cmake", Some(C), "", true),
@@ -95,89 +92,117 @@ pub(super) fn recognise(call: &Call) -> Option<Vec<Planned>> {
         .iter()
         .find(|runner| is_listed(runner.names, call.program()))
     {
-        Some(runner) if !call.has(&["-n"]) => Some(runner.plan(call)),
+        Some(runner) if !(runner.many_tasks && call.has(&["-n"])) => Some(runner.plan(call)),
         Some(_) => None,
         None => script(call).map(|planned| vec![planned]),
     }
 }
 
+/// A task runner's arguments, sorted.
+#[derive(Default)]
+struct Request<'a> {
+    folder: String,
+    /// As filters of a scope.
+    packages: Vec<String>,
+    tasks: Vec<&'a str>,
+    /// What the task itself gets.
+    passed_on: Vec<String>,
+}
+
+impl Request<'_> {
+    /// `yarn jest` and `pnpm turbo test` run a program, not a task.
+    fn as_program(&self) -> Option<Vec<Planned>> {
+        let argv = std::iter::once((*self.tasks.first()?).to_owned())
+            .chain(self.passed_on.iter().cloned())
+            .collect();
+        let call = Call {
+            argv,
+            folder: self.folder.clone(),
+            ..Call::default()
+        };
+        let mut planned = match runners::recognise(&call) {
+            Some(planned) => vec![planned],
+            None if is_listed(ORCHESTRATORS, call.program()) => recognise(&call)?,
+            None => return None,
+        };
+        for each in &mut planned {
+            each.scope.filters.extend(self.packages.iter().cloned());
+        }
+        Some(planned)
+    }
+}
+
 impl TaskRunner {
     fn plan(&self, call: &Call) -> Vec<Planned> {
-        let (mut folder, mut packages, mut tasks, mut passed_on) =
-            (call.folder.clone(), Vec::new(), Vec::new(), Vec::new());
-        let mut args = call.args().iter();
-        while let Some(arg) = args.next() {
+        let mut request = self.request(call);
+        if let Some(planned) = (!self.many_tasks).then(|| request.as_program()).flatten() {
+            return planned;
+        }
+        // A hook runner's operands are hooks and stages, which say nothing of their kind.
+        let names_hook =
+            |task: &&str| self.default == "pre-commit" && !is_listed(CHORE_WORDS, task);
+        if request.tasks.first().is_none_or(names_hook) {
+            request.tasks = vec![self.default];
+        }
+        let fans_out = !request.packages.is_empty()
+            || call.has(&["-r", "--recursive", "--workspaces", "-ws"])
+            || is_listed("turbo nx lerna tox nox", call.program());
+        let mut scope = scope::read(&request.folder, &request.passed_on, &TEST_ARGUMENTS);
+        scope.filters.extend(request.packages);
+        let planned = request
+            .tasks
+            .into_iter()
+            .filter_map(|task| self.task(task, call));
+        planned
+            .map(|task| {
+                let mut scope = scope.clone();
+                scope.filters.extend(task.scope.filters.iter().cloned());
+                Planned {
+                    scope,
+                    fans_out,
+                    ..task
+                }
+            })
+            .collect()
+    }
+
+    fn request<'a>(&self, call: &'a Call) -> Request<'a> {
+        let mut request = Request {
+            folder: call.folder.clone(),
+            ..Request::default()
+        };
+        let mut rest = call.args().iter();
+        while let Some(arg) = rest.next() {
             let (flag, attached) = arg
                 .split_once('=')
                 .map_or((arg.as_str(), None), |(flag, value)| (flag, Some(value)));
             let mut value = || {
                 attached
-                    .or_else(|| args.next().map(String::as_str))
+                    .or_else(|| rest.next().map(String::as_str))
                     .unwrap_or_default()
             };
             if is_listed(FOLDER_FLAGS, flag) {
-                folder = paths::resolve(&folder, value());
+                request.folder = paths::resolve(&request.folder, value());
             } else if is_listed(PACKAGE_FLAGS, flag) {
-                packages.push(format!(":{}", value()));
-            } else if flag == "--" || !self.many_tasks && !tasks.is_empty() {
-                passed_on.extend(std::iter::once(arg).chain(args.by_ref()).cloned());
+                request.packages.push(format!(":{}", value()));
+            } else if flag == "--" || !self.many_tasks && !request.tasks.is_empty() {
+                request
+                    .passed_on
+                    .extend(std::iter::once(arg).chain(rest.by_ref()).cloned());
             } else if flag == "--build" {
                 value();
-                tasks.push("build");
+                request.tasks.push("build");
             } else if is_listed(TASK_FLAGS, flag) && self.many_tasks && call.program() != "make" {
-                tasks.extend(value().split(','));
+                request.tasks.extend(value().split(','));
             } else if is_listed("--tests -Dtest -x -j -f", flag) {
-                let value = value();
-                passed_on.extend([flag.to_owned(), value.to_owned()]);
+                request
+                    .passed_on
+                    .extend([flag.to_owned(), value().to_owned()]);
             } else if !flag.starts_with('-') && attached.is_none() && !is_listed(NOISE, flag) {
-                tasks.push(arg);
+                request.tasks.push(arg);
             }
         }
-        // `yarn jest` runs the program itself.
-        let direct = tasks.first().filter(|_| !self.many_tasks).map(|task| {
-            let argv = std::iter::once((*task).to_owned())
-                .chain(passed_on.iter().cloned())
-                .collect();
-            Call {
-                argv,
-                folder: folder.clone(),
-                ..Call::default()
-            }
-        });
-        let is_tool =
-            |call: &&Call| is_listed("turbo nx lerna run-s run-p npm-run-all", call.program());
-        let direct = direct.as_ref().and_then(|call| {
-            runners::recognise(call)
-                .map(|planned| vec![planned])
-                .or_else(|| Some(call).filter(is_tool).and_then(recognise))
-        });
-        if let Some(mut planned) = direct {
-            for each in &mut planned {
-                each.scope.filters.extend(packages.iter().cloned());
-            }
-            return planned;
-        }
-        if tasks.is_empty()
-            || self.default == "pre-commit" && !is_listed(CHORE_WORDS, tasks.first().unwrap_or(&""))
-        {
-            tasks = vec![self.default];
-        }
-        let mut scope = scope::read(&folder, &passed_on, &TEST_ARGUMENTS);
-        let fans_out = !packages.is_empty()
-            || call.has(&["-r", "--recursive", "--workspaces", "-ws"])
-            || is_listed("turbo nx lerna tox nox", call.program());
-        scope.filters.extend(packages);
-        let planned = tasks.into_iter().filter_map(|task| self.task(task, call));
-        planned
-            .map(|mut planned| {
-                let variants = std::mem::replace(&mut planned.scope, scope.clone()).filters;
-                planned.scope.filters.extend(variants);
-                Planned {
-                    fans_out,
-                    ..planned
-                }
-            })
-            .collect()
+        request
     }
 
     fn task(&self, task: &str, call: &Call) -> Option<Planned> {

@@ -82,7 +82,7 @@ pub(super) const PHRASES: Table = &[
         across the project, across the repo, across the codebase, across the workspace, across the board, project's, repo's,
         in its entirety, in full, the complete, in all crates, in all packages"),
     (Tag::Part, "new, added, relevant, related, affected, targeted, focused, selected, specific, other, remaining, rest, those, these, some, most, updated, its, their"),
-    (Tag::General, "unit, existing, automated, local, final, project, production, release, debug, static, strict, python, go, rust, cargo, java, maven, gradle,
+    (Tag::General, "unit, workspace, existing, automated, local, final, project, production, release, debug, static, strict, python, go, rust, cargo, java, maven, gradle,
         javascript, typescript, js, ts, node, npm, ruby, php, c, c++, dotnet, .net, cmake, our, your, my"),
     (Tag::Glue, "is, are, was, were, be, been, being, has, have, had, now, also, again, both, currently, fully, completely, finally, already, too, as well, locally,
         continue to, continues to, keep, keeps, stay, stays, stayed, come back, comes back, came back, back to, back, goes, went, turned, turns, look, looks, looking,

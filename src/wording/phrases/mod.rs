@@ -183,26 +183,27 @@ const SYMBOLS: Table = &[
 /// The most words or characters that a phrase has.
 pub(super) const LONGEST_PHRASE: usize = 10;
 
-static PHRASES: LazyLock<HashMap<&str, Tag>> = LazyLock::new(|| {
-    let mut phrases = HashMap::with_capacity(2048);
+type Index = HashMap<&'static str, Tag>;
+
+// Building an index is much of a run's cost, so an English message builds only its own.
+static ASCII: LazyLock<Index> = LazyLock::new(|| index(&[SYMBOLS, english::PHRASES]));
+static OTHER: LazyLock<Index> =
+    LazyLock::new(|| index(&[SYMBOLS, chinese::PHRASES, japanese::PHRASES]));
+
+fn index(tables: &[Table]) -> Index {
+    let mut phrases = HashMap::with_capacity(890);
     phrases.extend([(",", Tag::Comma), ("，", Tag::Comma)]);
-    for (tag, list) in [
-        SYMBOLS,
-        english::PHRASES,
-        chinese::PHRASES,
-        japanese::PHRASES,
-    ]
-    .into_iter()
-    .flatten()
-    {
-        phrases.extend(list.split(',').map(|phrase| (phrase.trim_ascii(), *tag)));
+    for (tag, list) in tables.iter().copied().flatten() {
+        phrases.extend(list.split([',']).map(|phrase| (phrase.trim_ascii(), *tag)));
     }
     phrases
-});
+}
 
 /// The part that a lower-case phrase plays.
 pub(super) fn tag(phrase: &str) -> Option<Tag> {
-    PHRASES.get(phrase).copied()
+    if phrase.is_ascii() { &ASCII } else { &OTHER }
+        .get(phrase)
+        .copied()
 }
 
 const ANY: Tag = Tag::Subject(None);
