@@ -78,7 +78,7 @@ impl Reader<'_> {
                 EventKind::Say(text) if text.trim().is_empty() => {}
                 EventKind::Say(text) => self.push(at, StepKind::Message { text: text.clone() }),
                 EventKind::GateFeedback(text) => {
-                    self.push(at, StepKind::Block { text: text.clone() })
+                    self.push(at, StepKind::Block { text: text.clone() });
                 }
                 EventKind::Command(run) => self.command(at, run),
                 EventKind::Edit(edit) => self.edit(at, edits::by_tool(edit, &self.root)),

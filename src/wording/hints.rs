@@ -101,7 +101,7 @@ impl Vocabulary {
                 Tag::Word if token.text.is_ascii() => self.unknown += 1,
                 Tag::Word if !is_cjk => self.foreign += 1,
                 _ if token.text.starts_with(char::is_alphabetic) && token.tag != Tag::Code => {
-                    self.known += 1
+                    self.known += 1;
                 }
                 _ => {}
             }

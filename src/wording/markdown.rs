@@ -90,7 +90,7 @@ impl Reader {
                 self.document.code.push('\n');
             }
             Event::Text(text) | Event::Code(text) if self.quoted > 0 => {
-                self.document.code.push_str(&text)
+                self.document.code.push_str(&text);
             }
             _ if self.quoted > 0 => self.document.code.push(' '),
             Event::Text(text) => self.current.text.push_str(&text),

@@ -117,10 +117,10 @@ fn case(text: &str) -> Case {
                 content: fields[1..].join(" | "),
             }),
             (">", Some(Step::User(text) | Step::Say(text) | Step::Run { command: text, .. })) => {
-                text.extend(["\n", rest])
+                text.extend(["\n", rest]);
             }
             ("|", Some(Step::Run { output, .. })) => {
-                output.extend([&rest.replace('␛', "\x1b"), "\n"])
+                output.extend([&rest.replace('␛', "\x1b"), "\n"]);
             }
             ("exit", Some(Step::Run { exit, .. })) => *exit = rest.parse().unwrap(),
             ("=>", _) => expected = Some(expectation(rest)),

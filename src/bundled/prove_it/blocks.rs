@@ -73,7 +73,7 @@ pub(super) fn parse(text: &str) -> Report<'_> {
                     anchor: above.take(),
                     commands: Vec::new(),
                     exits: Vec::new(),
-                })
+                });
             }
             (Some(_), true) => report.blocks.extend(open.take()),
             (None, false) => {

@@ -169,7 +169,7 @@ fn nearest_head(sentence: &Sentence, verb: usize, line: &Line) -> Option<usize> 
         let word = sentence.word(at);
         match sentence.tag(at)? {
             Tag::Subject(None) if word == "everything" && !loose_words => {
-                (everything, refers_back) = (Some(at), true)
+                (everything, refers_back) = (Some(at), true);
             }
             tag if is_head(tag) && !loose_words => return Some(at),
             tag if is_head(tag) => break,
@@ -184,7 +184,7 @@ fn nearest_head(sentence: &Sentence, verb: usize, line: &Line) -> Option<usize> 
             Tag::Open if at + 1 == verb => {}
             Tag::Comma | Tag::And | Tag::But | Tag::Open if !refers_back || loose_words => break,
             Tag::Pronoun if matches!(word, "that" | "which") => {
-                (refers_back, loose_words) = (true, false)
+                (refers_back, loose_words) = (true, false);
             }
             Tag::Pronoun | Tag::All => refers_back = true,
             Tag::Glue if word == "both" => refers_back = true,
