@@ -16,6 +16,8 @@ const MAX_SCRIPT_BYTES: usize = 1 << 20;
 const MAX_NESTING: usize = 16;
 /// Nor is one that calls more programs.
 const MAX_CALLS: usize = 2_000;
+/// Nor one with a longer call: two runs are compared path by path.
+const MAX_WORDS: usize = 2_000;
 
 /// One program that a script calls.
 #[derive(Clone, Debug, Default)]
@@ -145,7 +147,8 @@ struct Simple {
 /// The calls of `script` in order, or `None` if it cannot be parsed.
 pub(super) fn calls(script: &str, shell: Shell, folder: &str) -> Option<Vec<Call>> {
     let calls = flow::flatten(&parse(script, shell)?, shell, folder);
-    (calls.len() <= MAX_CALLS).then_some(calls)
+    let is_short = |call: &Call| call.written.len() <= MAX_WORDS;
+    (calls.len() <= MAX_CALLS && calls.iter().all(is_short)).then_some(calls)
 }
 
 fn parse(script: &str, shell: Shell) -> Option<Node> {

@@ -112,8 +112,8 @@ fn nothing_nests_or_repeats_without_bound() {
         let script = format!("{}a", unit.repeat(20_000));
         assert_eq!(programs(&script, Shell::Posix), None, "{unit}");
     }
-    for unit in ["cd a; ", "a && ", "a | "] {
-        let script = format!("{}a", unit.repeat(MAX_CALLS));
+    for unit in ["cd a; ", "a && ", "a | ", "a "] {
+        let script = format!("{}a", unit.repeat(MAX_CALLS.max(MAX_WORDS)));
         assert_eq!(programs(&script, Shell::Posix), None, "{unit}");
     }
     for unit in ["(", "{", "a;"] {
@@ -124,8 +124,8 @@ fn nothing_nests_or_repeats_without_bound() {
 
 #[test]
 fn a_word_that_only_looks_nested_is_a_word() {
-    for unit in ["a[", "coproc ", "if "] {
-        let script = format!("echo {}", unit.repeat(20_000));
+    for (unit, count) in [("a[", 20_000), ("coproc ", 1_000), ("if ", 1_000)] {
+        let script = format!("echo {}", unit.repeat(count));
         assert_eq!(programs(&script, Shell::Posix).as_deref(), Some("echo"));
     }
 }
