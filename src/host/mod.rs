@@ -12,6 +12,7 @@ mod places;
 pub(crate) mod plan;
 mod process;
 
+use std::cell::LazyCell;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{OnceLock, mpsc};
@@ -146,12 +147,30 @@ fn run_jobs(jobs: &[&Job], request: &Request, meanwhile: impl FnOnce()) -> Resul
         return Ok(());
     }
     let supervisor = Supervisor::start();
+    if let ([job], None) = (jobs, request.progress) {
+        // The usual run is prove-it alone, and so short that a thread would show in it.
+        let meanwhile = LazyCell::new(meanwhile);
+        let result = job.run(request.deadline, &supervisor, || *meanwhile);
+        let _ = job.result.set(result);
+        LazyCell::force(&meanwhile);
+    } else {
+        run_on_threads(jobs, request, &supervisor, meanwhile);
+    }
+    supervisor.interrupt().map(Interrupted).map_or(Ok(()), Err)
+}
+
+fn run_on_threads(
+    jobs: &[&Job],
+    request: &Request,
+    supervisor: &Supervisor,
+    meanwhile: impl FnOnce(),
+) {
     let (next, deadline) = (AtomicUsize::new(0), request.deadline);
     let work = || {
         while let Some(job) = jobs.get(next.fetch_add(1, Ordering::Relaxed))
             && supervisor.interrupt().is_none()
         {
-            let _ = job.result.set(job.run(deadline, &supervisor));
+            let _ = job.result.set(job.run(deadline, supervisor, || ()));
         }
     };
     std::thread::scope(|scope| {
@@ -177,7 +196,6 @@ fn run_jobs(jobs: &[&Job], request: &Request, meanwhile: impl FnOnce()) -> Resul
             );
         }
     });
-    supervisor.interrupt().map(Interrupted).map_or(Ok(()), Err)
 }
 
 impl Job<'_> {
@@ -185,6 +203,7 @@ impl Job<'_> {
         &self,
         total: Option<Instant>,
         supervisor: &Supervisor,
+        started: impl FnOnce(),
     ) -> Result<process::Finished, Fault> {
         let now = Instant::now();
         if total.is_some_and(|total| total <= now) {
@@ -193,7 +212,7 @@ impl Job<'_> {
         }
         let own = now + self.adapter.timeout;
         let deadline = total.map_or(own, |total| total.min(own));
-        let mut finished = process::run(&self.invocation, deadline, supervisor)
+        let mut finished = process::run(&self.invocation, deadline, supervisor, started)
             .map_err(|error| Fault::unstartable(&self.invocation.program, &error))?;
         if finished.end == process::End::TimedOut && deadline < own {
             finished.end = process::End::OutOfTime;

@@ -59,11 +59,12 @@ pub(super) struct Finished {
     pub(super) stderr: String,
 }
 
-/// An error means that it could not be started or watched.
+/// Calls `started` once it runs. An error means that it could not be started or watched.
 pub(super) fn run(
     invocation: &Invocation,
     deadline: Instant,
     supervisor: &Supervisor,
+    started: impl FnOnce(),
 ) -> io::Result<Finished> {
     let keep = if invocation.reads_stdout {
         Keep::Head(STDOUT_LIMIT)
@@ -73,6 +74,7 @@ pub(super) fn run(
     let (mut capture, pipes) = Capture::start([keep, Keep::Tail(TAIL)])?;
     let handle = start(invocation, pipes)?;
     let group = os::Group::of(&handle);
+    started();
 
     let end = watch(&handle, deadline, &mut capture, supervisor);
     if let Ok(end @ (End::TimedOut | End::Flooded | End::Interrupted(_))) = &end {
