@@ -8,7 +8,7 @@ use common::{GATE, Project, Run, repo};
 use hosted::{CHECK, assert_has, check, each, outcome};
 
 #[test]
-#[ignore = "needs ruff"]
+#[ignore = "needs ruff"] // testgate: allow -- .ci/run runs it
 fn ruff_reports_new_faults_and_edits_nothing() {
     let project = Project::new();
     project.write("gate.toml", "[adapters.ruff]");
@@ -32,7 +32,7 @@ fn ruff_reports_new_faults_and_edits_nothing() {
 }
 
 #[test]
-#[ignore = "needs actionlint"]
+#[ignore = "needs actionlint"] // testgate: allow -- .ci/run runs it
 fn actionlint_fails_by_its_exit_code() {
     let project = Project::new();
     let recipe = std::fs::read_to_string(repo("references/examples/github-actions.yml")).unwrap();
@@ -50,7 +50,7 @@ fn actionlint_fails_by_its_exit_code() {
 }
 
 #[test]
-#[ignore = "needs rustfmt"]
+#[ignore = "needs rustfmt"] // testgate: allow -- .ci/run runs it
 fn cargo_fmt_names_the_unformatted_file() {
     let project = Project::new();
     project.write("gate.toml", "[adapters.cargo-fmt]");
@@ -70,7 +70,7 @@ fn cargo_fmt_names_the_unformatted_file() {
 }
 
 #[test]
-#[ignore = "needs python3"]
+#[ignore = "needs python3"] // testgate: allow -- .ci/run runs it
 fn the_example_adapter_reads_the_turn() {
     let project = Project::new();
     let example = repo("references/examples/no_force_push.py");
@@ -92,7 +92,7 @@ fn the_example_adapter_reads_the_turn() {
 }
 
 #[test]
-#[ignore = "needs check-jsonschema and SARIF_SCHEMA"]
+#[ignore = "needs check-jsonschema and SARIF_SCHEMA"] // testgate: allow -- .ci/run runs it
 fn sarif_output_validates() {
     let schema = std::env::var("SARIF_SCHEMA").unwrap();
     let findings = ["fail a src/é%.py 3", "warn b /elsewhere/x.py", "warn c"];
@@ -115,7 +115,7 @@ fn sarif_output_validates() {
 }
 
 #[test]
-#[ignore = "needs prek"]
+#[ignore = "needs prek"] // testgate: allow -- .ci/run runs it
 fn the_pre_commit_recipe_stops_a_new_fault() {
     let project = Project::new();
     let recipe = std::fs::read(repo("references/examples/pre-commit-config.yaml")).unwrap();

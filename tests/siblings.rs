@@ -148,7 +148,7 @@ fn a_script_stands_in_for_a_bundled_adapter() {
 }
 
 #[test]
-#[ignore = "needs FAMILY_OUTPUTS: a folder of NAME.{clean,failing}.{json,exit} from the real gates"]
+#[ignore = "needs FAMILY_OUTPUTS: a folder of NAME.{clean,failing}.{json,exit} from the real gates"] // testgate: allow -- .ci/run runs it
 fn recorded_output_of_each_sibling_gives_its_own_exit_code() {
     let folder = std::path::PathBuf::from(std::env::var_os("FAMILY_OUTPUTS").unwrap());
     let names = "prove-it testgate aitell bandaid ci-triage compressproof docproof route-drift shipcheck uigate wincompat";
