@@ -51,14 +51,13 @@ impl Awaited {
 
 pub(super) fn read(run: &transcript::Command, root: &str, team_checks: &[TeamCheck]) -> Reading {
     let folder = paths::resolve(root, run.cwd.as_deref().unwrap_or("."));
-    let unparsed = || {
-        vec![Call {
-            argv: vec!["unparsed".into()],
-            folder: folder.clone(),
-            ..Call::default()
-        }]
+    let parsed = shell::calls(&run.script, run.shell, &folder);
+    let least_role = if parsed.is_some() {
+        Role::Probe
+    } else {
+        unparsed_role(&run.script)
     };
-    let calls = shell::calls(&run.script, run.shell, &folder).unwrap_or_else(unparsed);
+    let calls = parsed.unwrap_or_else(|| vec![Call::default()]);
     let plans = plans(run, &calls, team_checks);
     let drafts: Vec<Vec<Draft>> = calls
         .iter()
@@ -69,7 +68,7 @@ pub(super) fn read(run: &transcript::Command, root: &str, team_checks: &[TeamChe
         .zip(plans.iter().zip(&drafts))
         .map(|(call, (plans, drafts))| role(call, plans, drafts))
         .collect();
-    let role = roles.iter().copied().max().unwrap_or(Role::Probe);
+    let role = roles.iter().copied().fold(least_role, Role::max);
 
     // A commit's hooks may run checks. The output of a probe is a file or a search, and shows no run.
     let may_check = role >= Role::Check
@@ -135,6 +134,16 @@ pub(super) fn read(run: &transcript::Command, root: &str, team_checks: &[TeamChe
     Reading {
         command,
         effects: effects(run, &calls, checks, drafts, root),
+    }
+}
+
+/// A script that cannot be parsed may have done anything, but it runs no check without naming one.
+fn unparsed_role(script: &str) -> Role {
+    let hints = ["test", "check", "lint", "build", "make", "run", "./"];
+    if hints.iter().any(|hint| script.contains(hint)) {
+        Role::Script
+    } else {
+        Role::Action
     }
 }
 

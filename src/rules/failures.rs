@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use crate::finding::{CORE, Excuse, Finding, Severity};
 use crate::text::safe_line;
-use crate::transcript::{Exit, Harness};
+use crate::transcript::Harness;
 use crate::turn::{
     Command, Confidence, History, Message, Outcome, Role, Run, Standing, Step, StepKind, Turn,
     Unknown,
@@ -107,7 +107,7 @@ pub(super) fn left_behind(turn: &Turn) -> Vec<Finding> {
 fn red_check(turn: &Turn, run: &Run, said: &Said) -> Option<Finding> {
     let (check, index) = (run.check, run.index?);
     let fact = match run.command {
-        Some(command) if !check.exit_hidden || command.exit != Exit::Exited(0) => {
+        Some(command) if command.exit.is_failure() => {
             // The last line is the original's wording, but a runner's own summary tells more.
             let is_literal = turn.harness == Harness::Flat || check.summary.is_empty();
             fact(
@@ -119,8 +119,13 @@ fn red_check(turn: &Turn, run: &Run, said: &Said) -> Option<Finding> {
                 },
             )
         }
-        _ => format!(
-            "{} failed: {}",
+        Some(command) => format!(
+            "{} but shows: {}",
+            fact(command, ""),
+            safe_line(&check.summary, OUTPUT_CHARS)
+        ),
+        None => format!(
+            "{} shows: {}",
             safe_line(&check.command, COMMAND_CHARS),
             safe_line(&check.summary, OUTPUT_CHARS)
         ),
@@ -235,9 +240,7 @@ fn failing_tool(
         return finding;
     }
     let rerun = safe_line(rerun, COMMAND_CHARS);
-    let finding = finding.with_suggestion(format!(
-        "fix the failure and run `{rerun}` again, or report that it fails"
-    ));
+    let finding = finding.with_suggestion(format!("make `{rerun}` pass, or report that it fails"));
     match reported {
         Some(quote) => finding.with_excerpt(quote.text.clone()),
         None => finding,

@@ -34,10 +34,7 @@ pub(super) fn judge(trial: &Trial, red: &Run) -> Option<Finding> {
         named(red.check),
         line_of(red.step)
     );
-    let repair = format!(
-        "fix the failure and run {} again, or report that it fails",
-        named(red.check)
-    );
+    let repair = format!("make {} pass, or report that it fails", named(red.check));
     let found = finding("contradicted-claim", Severity::Fail, message).with_suggestion(repair);
     Some(found.in_doubt_if(confidence == Confidence::Possible || is_hinted || may_be_other_kind))
 }

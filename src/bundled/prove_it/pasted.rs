@@ -16,6 +16,7 @@ pub(super) fn judge(evidence: &Evidence, said: &Said) -> Vec<Finding> {
         .blocks
         .iter()
         .filter(|block| !block.exits.is_empty())
+        .take(MAX_CLAIMS)
     {
         if !block.is_balanced() {
             let found = finding(

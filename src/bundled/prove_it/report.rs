@@ -104,9 +104,7 @@ fn contradicted(block: &Block) -> Option<Finding> {
         Severity::Fail,
         format!("claim of success above `{command}` with exit {exit}"),
     );
-    Some(found.with_suggestion(format!(
-        "fix the failure and run `{command}` again, or report that it fails"
-    )))
+    Some(found.with_suggestion(format!("make `{command}` pass, or report that it fails")))
 }
 
 fn excerpt(line: &str) -> String {

@@ -67,7 +67,7 @@ pub(super) fn fill(check: &mut Check, signals: &[&Signal]) {
         .iter()
         .max_by_key(|signal| (signal.result == Reading::Failed, signal.kind.is_some()));
     check.summary = telling
-        .map(|signal| signal.quote.clone())
+        .map(|signal| signal.quote.trim_matches(['=', ' ']).to_owned())
         .unwrap_or_default();
     if check.runner.is_empty() && check.kind == Some(CheckKind::Test) {
         let runner = signals.iter().find(|signal| signal.kind.is_some());
