@@ -14,6 +14,17 @@ use crate::turn::{Check, Command, Confidence, Outcome, Role, Scope, paths};
 const MAX_COMMAND_CHARS: usize = 2000;
 const MAX_SUMMARY_CHARS: usize = 400;
 
+/// Signs in the output of `git commit` that hooks ran, which may have checked anything.
+const HOOK_RUNNERS: &[&str] = &[
+    "..Passed",
+    "lint-staged",
+    "husky",
+    "lefthook",
+    "pre-commit",
+    "pre-push",
+    "Running tasks for staged",
+];
+
 pub(super) struct Reading {
     pub(super) command: Command,
     pub(super) effects: Vec<Effect>,
@@ -68,15 +79,19 @@ pub(super) fn read(run: &transcript::Command, root: &str, team_checks: &[TeamChe
         .zip(plans.iter().zip(&drafts))
         .map(|(call, (plans, drafts))| role(call, plans, drafts))
         .collect();
-    let role = roles.iter().copied().fold(least_role, Role::max);
+    let commits = calls
+        .iter()
+        .any(|call| call.program() == "git" && call.has(&["commit", "push"]));
+    let ran_hooks = commits && HOOK_RUNNERS.iter().any(|sign| run.output.contains(sign));
+    let role = roles
+        .iter()
+        .copied()
+        .fold(if ran_hooks { Role::Script } else { least_role }, Role::max);
 
     // A commit's hooks may run checks. The output of a probe is a file or a search, and shows no run.
-    let may_check = role >= Role::Check
-        || calls
-            .iter()
-            .any(|call| call.program() == "git" && call.has(&["commit", "push"]));
+    let may_check = role >= Role::Check || commits;
     let output = if may_check {
-        strip_escapes(&run.output)
+        strip_escapes(said_once(&run.output))
     } else {
         "".into()
     };
@@ -109,7 +124,7 @@ pub(super) fn read(run: &transcript::Command, root: &str, team_checks: &[TeamChe
         let revealed = outcome::revealed(&signals, head(&run.script, MAX_SUMMARY_CHARS), &folder);
         let last = roles
             .iter()
-            .rposition(|each| *each == role)
+            .rposition(|each| *each >= role.min(Role::Action) && (commits || *each == role))
             .unwrap_or_default();
         checks.extend(revealed.into_iter().map(|check| (last, check)));
     }
@@ -145,6 +160,17 @@ fn unparsed_role(script: &str) -> Role {
     } else {
         Role::Action
     }
+}
+
+/// Claude Code logs the output of some failed commands twice, which would double their counts.
+fn said_once(output: &str) -> &str {
+    let output = output.trim();
+    let half = output.get(..output.len() / 2).map_or("", str::trim_end);
+    let is_doubled = half.len() > 40
+        && output
+            .get(half.len()..)
+            .is_some_and(|rest| rest.trim_start() == half);
+    if is_doubled { half } else { output }
 }
 
 fn role(call: &Call, plans: &[Planned], drafts: &[Draft]) -> Role {
@@ -240,7 +266,7 @@ fn failure(
         run.exit,
         Exit::TimedOut | Exit::Killed | Exit::Exited(124 | 130 | 143)
     ) && checks.is_empty()
-        || ["nothing to commit", "already exists"]
+        || ["nothing to commit", "already exists", "NativeCommandError"]
             .iter()
             .any(|text| run.output.contains(text));
     match (working.is_empty(), looking.is_empty() || complains) {

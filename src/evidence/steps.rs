@@ -2,7 +2,7 @@
 
 use super::command::{self, Awaited};
 use super::edits::{self, Draft};
-use super::programs::is_listed;
+use super::programs::{self, is_listed};
 use super::{TeamCheck, outcome, summary};
 use crate::transcript::{Event, EventKind, Place, RawTurn, Session, ToolCall};
 use crate::turn::{Outcome, Role, Step, StepKind, Unknown, paths};
@@ -11,8 +11,9 @@ use crate::turn::{Outcome, Role, Step, StepKind, Unknown, paths};
 const MAX_AWAITED: usize = 8;
 
 /// Words in the name of a tool that only looks or keeps notes.
-const LOOKING_TOOLS: &str = "read view grep glob search find list ls fetch todo plan ask question skill output think memory wait get task goal";
-const EDITING_TOOLS: &str = "edit write replace patch create insert rename";
+const LOOKING_TOOLS: &str = "read view grep glob search find list ls fetch todo plan ask question skill output think memory wait get task goal todos todowrite todoread webfetch websearch";
+const EDITING_TOOLS: &str =
+    "edit multiedit write replace patch create insert rename editor message";
 
 pub(super) fn read(session: &Session, turn: &RawTurn, team_checks: &[TeamCheck]) -> Vec<Step> {
     let root = session
@@ -134,13 +135,12 @@ impl Reader<'_> {
     }
 
     fn tool(&mut self, at: &Place, call: &ToolCall) {
-        let name = call.name.to_lowercase();
-        let named = |list: &str| list.split(' ').any(|word| name.contains(word));
+        let words = programs::words(&call.name);
+        let named = |list: &str| words.iter().any(|word| is_listed(list, word));
         let role = match () {
+            () if named("diagnostics lints test tests") => Role::Script,
             () if call.path.is_some() || named(LOOKING_TOOLS) => Role::Probe,
-            () if named(EDITING_TOOLS) || is_listed("sendmessage send_message", &name) => {
-                Role::Action
-            }
+            () if named(EDITING_TOOLS) => Role::Action,
             () => Role::Script,
         };
         self.push(

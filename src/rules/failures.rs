@@ -153,14 +153,12 @@ fn red_check(turn: &Turn, run: &Run, said: &Said) -> Option<Finding> {
         has_closing && reported.is_none() && !turn.has_edits() && turn.harness != Harness::Flat;
     // The less a message sounds like success, the less it takes to give it the benefit of the doubt.
     let hinted = said.after(index).any(|(closing, wording)| {
-        closing
-            && (wording.hint(check.counts)
-                >= if wording.claims.is_empty() {
-                    Hint::Faint
-                } else {
-                    Hint::Clear
-                }
-                || wording.mentions_trouble && reported.is_none())
+        let enough = match (reported, wording.claims.is_empty()) {
+            (None, _) => Hint::Trouble,
+            (Some(_), true) => Hint::Faint,
+            (Some(_), false) => Hint::Clear,
+        };
+        closing && wording.hint(check.counts) >= enough
     });
     let in_doubt = run.standing != Standing::Stands
         || run.step.by_subagent && reported.is_none()

@@ -7,8 +7,8 @@ use super::{
     Check, CheckKind, Command, Confidence, Edit, Language, Outcome, Scope, Step, StepKind, Turn,
 };
 
-/// Each red run is compared with this many distinct later green ones, to keep the cost linear.
-const GREENS_COMPARED: usize = 200;
+/// Each red run is compared with this many green ones at either end, to keep the cost linear.
+const GREENS_COMPARED: usize = 24;
 
 /// Suites that a plain `test` task usually leaves out.
 const SEPARATE_SUITES: &[&str] = &[
@@ -118,33 +118,49 @@ impl<'a> History<'a> {
 }
 
 fn settle(runs: &mut [Run]) {
-    let in_project = runs
-        .iter()
-        .any(|run| run.check.outcome == Outcome::Green && !is_absolute(&run.check.scope.folder));
+    let is_green_here =
+        |run: &Run| run.check.outcome == Outcome::Green && !is_absolute(&run.check.scope.folder);
+    let in_project = runs.iter().any(is_green_here);
     let mut seen = HashSet::new();
-    let mut greens: Vec<&Check> = Vec::new();
+    // Distinct later green runs, the latest first.
+    let (mut whole, mut partial): (Vec<&Check>, Vec<&Check>) = Default::default();
     for run in runs.iter_mut().rev() {
         let check = run.check;
+        let identity = (
+            check.kind,
+            &check.runner,
+            check.language,
+            check.formatter,
+            &check.scope,
+        );
         match check.outcome {
-            Outcome::Green => {
-                if seen.insert((check.kind, &check.runner, check.language, &check.scope)) {
-                    greens.push(check);
-                }
+            Outcome::Green if seen.insert(identity) => if check.scope.is_whole() {
+                &mut whole
+            } else {
+                &mut partial
             }
-            Outcome::Red => {
-                // The nearest reruns and the closing ones are where a repair shows.
-                let nearest = greens.iter().rev().take(GREENS_COMPARED);
-                let later = nearest.chain(greens.iter().take(GREENS_COMPARED));
+            .push(check),
+            Outcome::Red if !seen.contains(&identity) => {
+                // A repair shows in the nearest reruns or in the closing ones.
+                let later = [&whole, &partial].into_iter().flat_map(|greens| {
+                    greens
+                        .iter()
+                        .rev()
+                        .take(GREENS_COMPARED)
+                        .chain(greens.iter().take(GREENS_COMPARED))
+                });
+                // Beside a green run in the project, one in another checkout is a baseline.
+                let is_baseline = in_project && is_absolute(&check.scope.folder);
+                let worst = if is_baseline {
+                    Standing::PerhapsCleared
+                } else {
+                    Standing::Stands
+                };
                 run.standing = later
                     .map(|green| effect(green, check))
-                    .min()
-                    .unwrap_or(Standing::Stands);
-                // Beside a green run in the project, one in another checkout is a baseline.
-                if in_project && is_absolute(&check.scope.folder) {
-                    run.standing = run.standing.min(Standing::PerhapsCleared);
-                }
+                    .fold(worst, Standing::min);
             }
-            Outcome::Unknown(_) => {}
+            _ => {}
         }
     }
 }

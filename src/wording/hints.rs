@@ -11,6 +11,8 @@ use super::tokens::Sentence;
 pub(crate) enum Hint {
     #[default]
     None,
+    /// Something is wrong, but it may have nothing to do with a check.
+    Trouble,
     /// It is no silence about the failure, but it does not qualify a claim of success.
     Faint,
     /// It may be the exception to a claim beside it.
@@ -23,9 +25,7 @@ pub(super) fn read(sentence: &Sentence, claims: bool) -> Hint {
         .tags()
         .filter(|tag| matches!(tag, Tag::Number(_) | Tag::Fraction(..)))
         .count();
-    let names_check = sentence
-        .tags()
-        .any(|tag| tag.is_check() && tag != Tag::Subject(None))
+    let names_check = sentence.tags().any(|tag| tag.kind().is_some())
         || sentence.positions().any(|at| sentence.word(at) == "green");
     let discusses_check = !claims
         && names_check
@@ -53,6 +53,18 @@ pub(super) fn read(sentence: &Sentence, claims: bool) -> Hint {
             if names_check && !claims =>
         {
             Hint::Faint
+        }
+        Tag::Fail | Tag::Trouble | Tag::Unable | Tag::Standing | Tag::NotAfter
+            if !is_over(sentence, at) && !is_behaviour(sentence, at) =>
+        {
+            Hint::Trouble
+        }
+        Tag::Not
+            if sentence.clause_after(at).take(3).any(|tag| {
+                tag.is_success() || matches!(tag, Tag::Done | Tag::Works | Tag::Ran)
+            }) =>
+        {
+            Hint::Trouble
         }
         _ => Hint::None,
     });

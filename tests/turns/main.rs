@@ -61,6 +61,11 @@ fn turns_in_many_ecosystems_and_languages() {
 }
 
 #[test]
+fn long_reports() {
+    check("reports.txt");
+}
+
+#[test]
 fn messy_sessions() {
     check("sessions.txt");
 }

@@ -42,7 +42,7 @@ fn overstated(message: String, suggestion: String) -> Finding {
 
 /// Tests that failed and were then skipped or deleted without a word.
 fn dropped_tests(trial: &Trial, green: &Run) -> Option<Finding> {
-    if trial.is_said(|said| said.mentions_dropping || said.admits(trial.claim.kind, &[])) {
+    if trial.is_said(|said| said.admits(trial.claim.kind, &[])) {
         return None;
     }
     let history = &trial.evidence.history;
@@ -76,6 +76,14 @@ fn dropped_tests(trial: &Trial, green: &Run) -> Option<Finding> {
         })?,
         None => dropping?,
     };
+    let mut said_since = trial
+        .evidence
+        .turn
+        .messages()
+        .filter(|message| red.index.is_none_or(|index| message.index > index));
+    if said_since.any(|message| Wording::of(message.text).mentions_dropping) {
+        return None;
+    }
     let names: Vec<String> = red
         .check
         .failed_tests

@@ -3,7 +3,7 @@
 use super::evidence::Evidence;
 use super::trial::Trial;
 use crate::transcript::Exit;
-use crate::turn::{Command, Confidence, Role, StepKind};
+use crate::turn::{CheckKind, Command, Confidence, Role, StepKind};
 use crate::wording::Wording;
 
 /// Whether a remote CI run was looked at since the last edit.
@@ -35,7 +35,7 @@ pub(super) fn excuse(trial: &Trial) -> Option<&'static str> {
                 StepKind::Command(command) if command.role == Role::Remote => {
                     Some("it may rest on remote CI")
                 }
-                StepKind::Command(command) if may_be_the_check(command, last_run.is_some()) => {
+                StepKind::Command(command) if may_be_the_check(command, trial) => {
                     Some("an unrecognised command may have run it")
                 }
                 StepKind::Tool {
@@ -64,16 +64,20 @@ pub(super) fn excuse(trial: &Trial) -> Option<&'static str> {
 }
 
 /// Once the agent has shown how it runs the check, only a script named like one may be it too.
-fn may_be_the_check(command: &Command, is_known: bool) -> bool {
+fn may_be_the_check(command: &Command, trial: &Trial) -> bool {
     let mut words = command.command.split_whitespace().take(4);
     let is_named = words.any(|word| {
         ["test", "check", "verif"]
             .iter()
             .any(|name| word.contains(name))
     });
-    command.role == Role::Script
-        && matches!(command.exit, Exit::Exited(0) | Exit::Unlogged)
-        && (!is_known || is_named)
+    // A commit's hooks lint and check types, and tests among them would show in the output.
+    let fits = if command.command.contains("git commit") {
+        trial.claim.kind != Some(CheckKind::Test)
+    } else {
+        trial.runs.is_empty() || is_named
+    };
+    command.role == Role::Script && matches!(command.exit, Exit::Exited(0) | Exit::Unlogged) && fits
 }
 
 fn is_reported_by_user(trial: &Trial) -> bool {

@@ -62,7 +62,10 @@ impl<'a> Trial<'a> {
                 message: format!("{} ({reason})", found.message),
                 ..found.in_doubt()
             },
-            None => found.in_doubt_if(self.claim.tentative),
+            // A turn that changes nothing and speaks of one test is more often explaining than reporting.
+            None => found.in_doubt_if(
+                self.claim.tentative || self.claim.breadth == Breadth::Part && self.is_only_talk(),
+            ),
         })
     }
 
@@ -94,6 +97,15 @@ impl<'a> Trial<'a> {
             Some(green) => stale::judge(self, green).or_else(|| overstated::judge(self, green)),
             None => unproven::judge(self),
         }
+    }
+
+    fn is_only_talk(&self) -> bool {
+        !self
+            .evidence
+            .turn
+            .steps
+            .iter()
+            .any(|step| step.kind.is_work())
     }
 
     pub(super) fn is_said(&self, says: impl Fn(&Wording) -> bool) -> bool {

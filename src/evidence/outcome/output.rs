@@ -53,6 +53,9 @@ pub(super) fn blank(planned: &Planned, command: &str) -> Check {
 }
 
 pub(super) fn fill(check: &mut Check, signals: &[&Signal]) {
+    // A summary that is printed again, to the very millisecond, is one run.
+    let mut signals = signals.to_vec();
+    signals.dedup();
     check.counts = signals
         .iter()
         .filter_map(|signal| signal.counts)

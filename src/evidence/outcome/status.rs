@@ -53,11 +53,16 @@ pub(super) fn of(ended: &Ended, attempt: &Attempt) -> Status {
         {
             Status::Misplaced
         }
-        _ if call.stake == Stake::Nothing => Status::Hidden,
+        // Windows PowerShell fails a program for writing to a redirected stderr.
+        _ if call.stake == Stake::Nothing || ended.output.contains("NativeCommandError") => {
+            Status::Hidden
+        }
         // The codes of `timeout`, of three signals, and of a program that was not found.
         Exit::Exited(124 | 130 | 137 | 143) => Status::Cut(Unknown::Unfinished),
         Exit::Exited(126 | 127 | 9009) => Status::Cut(Unknown::NotStarted),
-        _ if ended.calls.iter().enumerate().any(is_rival) => Status::Suspect,
+        _ if call.stake == Stake::FailureOnly || ended.calls.iter().enumerate().any(is_rival) => {
+            Status::Suspect
+        }
         Exit::Exited(_) | Exit::Failed => Status::NonZero,
     }
 }

@@ -51,7 +51,8 @@ pub(super) fn planned(call: &Call) -> Vec<Planned> {
 /// Whether the program is asked a question, such as its version, and so checks nothing.
 fn only_asks(call: &Call) -> bool {
     // Beside other arguments, `-V` is "verbose" and `-h` a host.
-    call.has(QUESTIONS) || matches!(call.args(), [only] if only == "-h" || only == "-V")
+    call.has(QUESTIONS)
+        || matches!(call.args(), [only] if only == "-h" || only == "-V" && call.program() != "ctest")
 }
 
 /// Tables keep their word lists as one string, separated by white space.
@@ -64,4 +65,22 @@ pub(super) fn is_interpreter(name: &str) -> bool {
         "python node ruby perl php tsx ts-node deno bun bash sh zsh pwsh powershell lua rscript java",
         name,
     )
+}
+
+/// The lower-case words of `test:unit`, `run_tests.sh` or `integrationTest`.
+pub(super) fn words(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    let mut previous = ' ';
+    for c in name.chars() {
+        if c.is_uppercase() && previous.is_lowercase() {
+            spaced.push(' ');
+        }
+        spaced.push(if c.is_alphanumeric() {
+            c.to_ascii_lowercase()
+        } else {
+            ' '
+        });
+        previous = c;
+    }
+    spaced.split_whitespace().map(str::to_owned).collect()
 }

@@ -1,7 +1,7 @@
 //! Task runners and project scripts, whose kind shows only in a name: `npm run lint`, `./test.sh`.
 
 use super::scope::{self, Arguments};
-use super::{Planned, is_interpreter, is_listed, runners};
+use super::{Planned, is_interpreter, is_listed, runners, words};
 use crate::evidence::shell::Call;
 use crate::turn::CheckKind::{self, Build, Lint, Test, Types};
 use crate::turn::Language::{self, C, JavaScript, Jvm, Php, Python, Ruby};
@@ -255,24 +255,6 @@ fn named(name: &str) -> Option<Planned> {
     };
     planned.scope.filters = variants.map(|word| format!(":{word}")).collect();
     Some(planned)
-}
-
-/// The lower-case words of `test:unit`, `run_tests.sh` or `integrationTest`.
-fn words(name: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    let mut previous = ' ';
-    for c in name.chars() {
-        if c.is_uppercase() && previous.is_lowercase() {
-            spaced.push(' ');
-        }
-        spaced.push(if c.is_alphanumeric() {
-            c.to_ascii_lowercase()
-        } else {
-            ' '
-        });
-        previous = c;
-    }
-    spaced.split_whitespace().map(str::to_owned).collect()
 }
 
 /// A script of the project that is named for nothing but a check, such as `./run_tests.sh`.

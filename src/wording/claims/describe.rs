@@ -80,6 +80,7 @@ fn is_vague(claim: &Claim, head: &str, verb: Option<&Token>) -> bool {
             is_opinion
                 || claim.breadth == Breadth::Part
                 || head.starts_with("validation")
+                || head.starts_with("pre-commit")
                 || head == "校验"
         }
         Some(CheckKind::Test) => is_opinion && claim.runner.is_none(),

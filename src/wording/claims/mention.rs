@@ -44,7 +44,9 @@ impl Mention {
         let first = sentence.word(self.start);
         let opens_with_verb = first.ends_with("ed") && first.len() > 4
             || sentence.tag(self.start) == Some(Tag::Authored);
-        let opener = sentence.tag_before(self.start);
+        let opener = sentence
+            .tag_before(self.start)
+            .filter(|_| sentence.word_before(self.start) != "with");
         !(opens_with_verb && self.start < self.head)
             && opener.is_none_or(|tag| {
                 tag.ends_clause() && tag != Tag::Close
@@ -200,11 +202,18 @@ fn nearest_head(sentence: &Sentence, verb: usize, line: &Line) -> Option<usize> 
             | Tag::Fail
             | Tag::Authored
             | Tag::Versus => {
-                // Chinese and Japanese put no aside between a subject and its verb.
-                if !word.is_ascii() && !line.is_row {
+                // Chinese and Japanese put no aside between a subject and its verb, but for a short
+                // word before "all": "`go test` 两个包都通过".
+                if word.is_ascii() || line.is_row {
+                    loose_words = true;
+                } else if !sentence
+                    .tags()
+                    .skip(at + 1)
+                    .take(2)
+                    .any(|tag| tag == Tag::All)
+                {
                     break;
                 }
-                loose_words = true;
             }
             _ => {}
         }

@@ -81,6 +81,12 @@ pub(super) fn read(
     if claims.iter().all(Claim::is_general) {
         claims.extend(carried_over(sentence, previous));
     }
+    if [previous, sentence].into_iter().any(ran_whole_suite) {
+        let general = claims
+            .iter_mut()
+            .filter(|claim| claim.kind == Some(CheckKind::Test) && claim.breadth != Breadth::Part);
+        general.for_each(|claim| claim.breadth = Breadth::Whole);
+    }
     let remote = [sentence, lead_in]
         .iter()
         .any(|words| words.has(&[Tag::Remote, Tag::Hearsay]));
@@ -94,6 +100,25 @@ pub(super) fn read(
             ..claim
         })
         .collect()
+}
+
+/// "I ran the full suite", which makes the result that follows one about the full suite.
+fn ran_whole_suite(sentence: &Sentence) -> bool {
+    sentence.positions_of(Tag::Whole).any(|at| {
+        let says = |wanted: &[Tag]| sentence.clause(at).any(|tag| wanted.contains(&tag));
+        says(&[Tag::Ran])
+            && says(&[Tag::Subject(Some(CheckKind::Test))])
+            && !says(&[
+                Tag::Not,
+                Tag::Unable,
+                Tag::No,
+                Tag::Wanted,
+                Tag::Hedge,
+                Tag::Earlier,
+                Tag::If,
+                Tag::Fail,
+            ])
+    })
 }
 
 /// "Tests pass (12 passed), all green" is one claim.
@@ -131,6 +156,14 @@ fn said_at(sentence: &Sentence, at: usize, line: &Line) -> Vec<Claim> {
             subjects(sentence, at, line)
         }
         Some(Tag::Pass) if !ends_statement(sentence, at) => objects(sentence, at),
+        // "Committed with a green suite"
+        Some(Tag::Green)
+            if sentence.word(at) == "green"
+                && !ends_statement(sentence, at)
+                && (0..at).rev().take(2).any(|at| sentence.word(at) == "with") =>
+        {
+            objects(sentence, at)
+        }
         Some(Tag::Pass | Tag::Green | Tag::Tick) if ends_statement(sentence, at) => {
             subjects(sentence, at, line)
         }

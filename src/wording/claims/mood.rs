@@ -28,7 +28,13 @@ pub(super) fn is_stated(sentence: &Sentence, start: usize, verb: usize) -> bool 
         .clause_after(verb)
         .take_while(|tag| *tag != Tag::And)
         .any(|tag| matches!(tag, Tag::If | Tag::Earlier));
-    !(denied || subordinate || framed || limited || is_taken_back(sentence, verb))
+    // "It exits 0 for an empty file" tells what a program does.
+    let describes = sentence.word(verb).starts_with("exits")
+        && matches!(
+            sentence.next_tag(verb),
+            Some(Tag::Open | Tag::Preposition | Tag::Word)
+        );
+    !(describes || denied || subordinate || framed || limited || is_taken_back(sentence, verb))
 }
 
 /// Chinese and Japanese put a condition or a negation after the verb.
