@@ -14,6 +14,7 @@ from gate import scan
 from seeds import ADDED, EDITS
 
 FILES_PER_KIND = 100
+_OTHER_CHECKS = r"assert|raise|warn|match_line|\.expect\("
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Seed = Callable[[str, random.Random], str | None]
@@ -38,15 +39,25 @@ def _edit(pattern: str, replacement: str, language: str) -> Seed:
 
 
 def _python_tests(text: str) -> Iterator[Function]:
-    """Tests by Python's own parser, which tells them from the text of a test in a string."""
+    """Tests that run and do something: spoiling an empty or a skipped test plants no fault.
+
+    Python's own parser tells them from the text of a test in a string.
+    """
     try:
         module = ast.parse(text)
     except SyntaxError:
         return
     for outer in module.body:
         for node in outer.body if isinstance(outer, ast.ClassDef) else [outer]:
-            if isinstance(node, Function) and node.name.startswith("test_"):
+            if isinstance(node, Function) and node.name.startswith("test_") and _is_live(node, outer):
                 yield node
+
+
+def _is_live(test: Function, outer: ast.stmt) -> bool:
+    decorators = [*test.decorator_list, *getattr(outer, "decorator_list", [])]
+    skipped = any(re.match(r"[\w.]*\bskip\b", ast.unparse(found)) for found in decorators)
+    statements = test.body[1:] if ast.get_docstring(test) else test.body
+    return not skipped and any(ast.unparse(found) not in ("pass", "...") for found in statements)
 
 
 def _drop_assert_keywords(text: str, chance: random.Random) -> str | None:
@@ -56,7 +67,7 @@ def _drop_assert_keywords(text: str, chance: random.Random) -> str | None:
     for test in _python_tests(text):
         span = slice(test.lineno, test.end_lineno)
         body = [re.sub(r"^( *)assert ", r"\1", line) for line in lines[span]]
-        if body != lines[span] and not re.search(r"assert|raise|warn|match_line", "".join(body)):
+        if body != lines[span] and not re.search(_OTHER_CHECKS, "".join(body)):
             candidates.append((span, body))
     if not candidates:
         return None
