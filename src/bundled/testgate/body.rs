@@ -1,7 +1,5 @@
 //! Reads a function body in any language: which checks it holds, and whether they are reached.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-
 use super::expression::{Truth, truth};
 use super::model::{Body, Check, Guard, Kind};
 use super::syntax::Node;
@@ -170,8 +168,9 @@ fn place(kind: Kind, node: Node, block: Node) -> Option<Check> {
     Some(check)
 }
 
+/// FNV-1a, which is several times as fast as the standard hasher on text as short as a token.
 fn hash(text: &str) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    text.hash(&mut hasher);
-    hasher.finish()
+    text.bytes().fold(0xcbf2_9ce4_8422_2325, |sum, byte| {
+        (sum ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3)
+    })
 }

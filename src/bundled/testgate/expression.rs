@@ -186,6 +186,11 @@ pub(super) fn truth(tokens: Tokens) -> Truth {
     }
     for (operators, decisive) in [(["or", "||"], true), (["and", "&&"], false)] {
         let parts = split(tokens, &operators);
+        if decisive
+            && matches!(*parts, [one, other] if is_opposite(one, other) || is_opposite(other, one))
+        {
+            return Truth::Known(true);
+        }
         if parts.len() > 1 {
             return combine(&parts.into_iter().map(truth).collect::<Vec<_>>(), decisive);
         }
@@ -203,6 +208,26 @@ pub(super) fn truth(tokens: Tokens) -> Truth {
             _ => Truth::Varies,
         },
         _ => Truth::Varies,
+    }
+}
+
+/// Whether exactly one of the two holds: `x` and `not x`, or `r.is_ok()` and `r.is_err()`.
+fn is_opposite<'a, 't>(one: Tokens<'a, 't>, other: Tokens<'a, 't>) -> bool {
+    let texts = |tokens| {
+        unwrapped(tokens)
+            .iter()
+            .map(|token| token.text())
+            .collect::<Vec<_>>()
+    };
+    let is_inert = |texts: &[&str]| !texts.iter().any(|text| EFFECTS.contains(text));
+    match (texts(one).as_slice(), texts(other).as_slice()) {
+        ([value], ["not" | "!", negated]) => value == negated,
+        ([left @ .., "is_ok", "(", ")"], [right @ .., "is_err", "(", ")"])
+        | ([left @ .., "is_some", "(", ")"], [right @ .., "is_none", "(", ")"])
+        | ([left @ .., "is", "None"], [right @ .., "is", "not", "None"]) => {
+            left == right && is_inert(left)
+        }
+        _ => false,
     }
 }
 

@@ -73,11 +73,19 @@ pub(super) fn has_word(name: &str, wanted: &[&str]) -> bool {
 
 /// `c` of `a.b.c` or `a::b::c`.
 pub(super) fn last_part(path: &str) -> &str {
-    path.rsplit(['.', ':']).next().unwrap_or(path)
+    let joint = path.bytes().rposition(|byte| matches!(byte, b'.' | b':'));
+    joint.and_then(|at| path.get(at + 1..)).unwrap_or(path)
 }
 
 pub(super) fn is_assertion(name: &str) -> bool {
-    name.starts_with("assert") || has_word(name, &["assert", "asserts"])
+    name.starts_with("assert") || may_say_assert(name) && has_word(name, &["assert", "asserts"])
+}
+
+/// Spares splitting nearly every name in a file into words.
+pub(super) fn may_say_assert(name: &str) -> bool {
+    name.as_bytes()
+        .windows(6)
+        .any(|part| part.eq_ignore_ascii_case(b"assert"))
 }
 
 /// A call that may be to a helper. `for_effect` says that nothing uses its result.

@@ -14,14 +14,20 @@ pub(super) fn judge(test: &Test, surroundings: &Surroundings) -> Vec<Mark> {
         .filter(|mark| surroundings.confirms(mark))
         .cloned()
         .collect();
-    if test.role == Role::MarksOnly {
-        return marks;
-    }
     let at_heading = |flaw| Mark::new(flaw, test.line, &test.heading);
     let at_check =
         |flaw, check: &Check| Mark::new(flaw, check.line, format!("line {}", check.line));
     let checks = &test.body.checks;
     let checks_by_helper = |check: &&Check| matches!(&check.kind, Kind::Call { callee, likely } if surroundings.asserts(callee, *likely));
+    if test.role == Role::MarksOnly {
+        let can_fail = || {
+            checks
+                .iter()
+                .any(|check| check.kind.can_fail() || checks_by_helper(&check))
+        };
+        marks.retain(|mark| mark.flaw != Flaw::NoAttribute || can_fail());
+        return marks;
+    }
 
     let is_plainly_real = |check: &&Check| match &check.kind {
         Kind::Call { callee, .. } => surroundings.asserts_here(callee),

@@ -165,7 +165,11 @@ impl<'s> Tree<'s> {
                     after: id + 1,
                     named,
                 });
-                if open.len() < MAX_DEPTH && !STRINGS.contains(&kind) && cursor.goto_first_child() {
+                if node.child_count() > 0
+                    && open.len() < MAX_DEPTH
+                    && !STRINGS.contains(&kind)
+                    && cursor.goto_first_child()
+                {
                     open.push(id);
                     continue;
                 }

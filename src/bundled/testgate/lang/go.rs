@@ -36,6 +36,8 @@ const HOUSEKEEPING: &[&str] = &[
     "Log", "Logf", "Parallel", "Helper", "Name", "Cleanup", "TempDir", "Setenv", "Chdir",
     "Context", "Deadline", "Failed", "Skipped", "T", "Require", "Assert",
 ];
+/// How far a subtest looks for its parent's variables, so that many subtests take linear time.
+const MAX_STATEMENTS: usize = 200;
 const LIBRARIES: &[&str] = &["assert", "require"];
 
 fn outline(_: &Path, root: Node) -> Outline {
@@ -185,12 +187,34 @@ fn read(function: Node) -> Option<Body> {
     let handles: Vec<_> = handles
         .chain(suites)
         .map(|parameter| parameter.field_text("name"))
+        .chain(asserters(function))
         .collect();
     Some(body::read(
         block,
         |node| subtest_function(node).is_some(),
         |node| classify(node, &handles),
     ))
+}
+
+/// The variables in scope that hold testify's assertions: `is := assert.New(t)`, `r := s.Require()`.
+fn asserters(function: Node<'_>) -> impl Iterator<Item = &str> {
+    let outer = function
+        .ancestors()
+        .filter(|outer| outer.kind() == "statement_list")
+        .flat_map(Node::children);
+    let is_asserter = |value: &str| {
+        value.starts_with("assert.New(")
+            || value.starts_with("require.New(")
+            || value.ends_with(".Require()")
+            || value.ends_with(".Assert()")
+    };
+    function
+        .subtree()
+        .chain(outer.take(MAX_STATEMENTS))
+        .filter(move |node| {
+            node.kind() == "short_var_declaration" && is_asserter(node.field_text("right"))
+        })
+        .map(|node| node.field_text("left"))
 }
 
 fn classify(node: Node, handles: &[&str]) -> Option<Kind> {
@@ -206,6 +230,7 @@ fn classify(node: Node, handles: &[&str]) -> Option<Kind> {
                 "selector_expression" => {
                     outer.role() != "function" && FAILURES.contains(&outer.field_text("field"))
                 }
+                _ if outer.role() == "left" => false,
                 _ => outer
                     .parent()
                     .is_none_or(|statement| statement.field_text("left") != "_"),
@@ -277,7 +302,7 @@ fn call(call: Node, handles: &[&str]) -> Option<Kind> {
             let operands = arguments
                 .get(usize::from(arguments.first().is_some_and(is_handle))..)
                 .unwrap_or_default();
-            let claim = Claim::named(name).filter(|_| name != "Assert");
+            let claim = Claim::named(name.trim_end_matches('f')).filter(|_| name != "Assert");
             claim
                 .map_or(Truth::Varies, |claim| claim.of_nodes(operands))
                 .asserted()

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::expect::expectation;
+use super::libraries::{is_imported_from, is_schema_check, is_throwing_query};
 use crate::bundled::testgate::body::{self, FUNCTIONS, is_statement, statements};
 use crate::bundled::testgate::expression::{Claim, Truth};
 use crate::bundled::testgate::lang::dotted;
@@ -68,18 +69,6 @@ const HOUSEKEEPING: &[&str] = &[
     "testdir",
     "onTestFinished",
 ];
-/// Testing Library's queries and waits throw when they find nothing.
-const THROWING_PREFIXES: &[&str] = &["getBy", "getAllBy", "findBy", "findAllBy"];
-const QUERY_KINDS: &[&str] = &[
-    "Text",
-    "Role",
-    "LabelText",
-    "PlaceholderText",
-    "AltText",
-    "Title",
-    "DisplayValue",
-    "TestId",
-];
 const REPORTING: &[&str] = &["console", "log", "logger", "debug"];
 
 /// Reads a callback or a helper. `tests` holds the ids of all calls that declare a test.
@@ -98,7 +87,7 @@ pub(super) fn read(function: Node, tests: &HashSet<usize>) -> Body {
     };
     let mut body = body::read(
         block,
-        |node| tests.contains(&node.id),
+        |node| node.kind() == "call_expression" && tests.contains(&node.id),
         |node| reader.classify(node),
     );
     if block.comments().iter().any(|comment| {
@@ -175,7 +164,12 @@ impl Reader<'_, '_> {
             "call_expression" if self.tests.contains(&node.id) => Kind::Implicit,
             "call_expression" => self.call(node)?,
             "throw_statement" => self.thrown(node)?,
-            "member_expression" if node.field_text("property") == "should" => Kind::Assert,
+            "member_expression"
+                if node.field_text("property") == "should"
+                    && !node.parent_is(&["expression_statement"]) =>
+            {
+                Kind::Assert
+            }
             "identifier" | "shorthand_property_identifier" => self.handed_over(node)?,
             "satisfies_expression" => Kind::Implicit,
             "type_alias_declaration" | "variable_declarator" => self.type_check(node)?,
@@ -241,9 +235,18 @@ impl Reader<'_, '_> {
         let arguments = call.arguments();
         let on_context = self.contexts.contains(&root);
         if name == "expect" && (function.is_token() || on_context || root == "chai")
-            || callee == "expect.soft"
+            || matches!(
+                callee.as_str(),
+                "expect.soft" | "expect.poll" | "expect.element"
+            )
         {
             return Some(expectation(call, &arguments));
+        }
+        if callee == "expectTypeOf"
+            && call.field("type_arguments").is_none()
+            && call.parent_is(&["expression_statement"])
+        {
+            return Some(Kind::Unfinished);
         }
         if name == "skip" && (on_context || matches!(root, "this" | "test")) {
             return arguments
@@ -276,7 +279,8 @@ impl Reader<'_, '_> {
         }
         let is_library = on_context
             || matches!(root, "assert" | "should")
-            || function.is_token() && (ASSERTIONS.contains(&name) || self.is_from_context(name));
+            || function.is_token() && (ASSERTIONS.contains(&name) || self.is_from_context(name))
+            || CONTEXT_ASSERTIONS.contains(&name) && is_imported_from(call, root, "assert");
         if is_library && root != "console" {
             return Some(
                 Claim::named(name)
@@ -322,7 +326,13 @@ impl Reader<'_, '_> {
                 let leaves = outer
                     .subtree()
                     .any(|node| node.is(&["break_statement", "return_statement"]));
-                return !leaves && self.drops_error(handler);
+                // Nothing follows that could tell a `return` from the way through.
+                let gives_up = handler.field("body").is_some_and(|block| matches!(*statements(block), [only] if only.kind() == "return_statement" && only.first_child().is_none()))
+                    && statements(self.block).last() == Some(&outer)
+                    && self.contexts.is_empty()
+                    && !child.text().contains("fail")
+                    && !child.text().contains("throw ");
+                return gives_up || !leaves && self.drops_error(handler);
             }
             if outer.is(FUNCTIONS) {
                 let then = outer
@@ -361,22 +371,4 @@ impl Reader<'_, '_> {
             .field("body")
             .is_some_and(|block| statements(block).iter().all(harmless))
     }
-}
-
-/// A Zod schema's `parse`, called for its effect, asserts the shape of its argument.
-fn is_schema_check(call: Node, name: &str) -> bool {
-    let imports_zod = |root: Node| {
-        root.children()
-            .any(|statement| statement.field_text("source").contains("zod"))
-    };
-    matches!(name, "parse" | "parseAsync")
-        && is_statement(call)
-        && call.ancestors().last().is_some_and(imports_zod)
-}
-
-fn is_throwing_query(name: &str) -> bool {
-    THROWING_PREFIXES
-        .iter()
-        .filter_map(|prefix| name.strip_prefix(prefix))
-        .any(|kind| QUERY_KINDS.contains(&kind))
 }

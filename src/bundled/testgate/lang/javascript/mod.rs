@@ -2,6 +2,7 @@
 
 mod checks;
 mod expect;
+mod libraries;
 
 use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
@@ -247,7 +248,9 @@ impl<'t> Declaration<'t> {
 fn outline(path: &Path, root: Node) -> Outline {
     let mut outline = Outline::default();
     let mut declarations: Vec<_> = root.subtree().filter_map(Declaration::of).collect();
-    let is_test = |node: Node, tests: &HashSet<usize>| tests.contains(&node.id);
+    let is_test = |node: Node, tests: &HashSet<usize>| {
+        node.kind() == "call_expression" && tests.contains(&node.id)
+    };
     let ids = |declarations: &[Declaration]| {
         declarations
             .iter()

@@ -1,5 +1,7 @@
 //! Python: what counts as an assertion.
 
+use std::collections::HashSet;
+
 use crate::bundled::testgate::body::{self, FUNCTIONS, is_statement, statements};
 use crate::bundled::testgate::expression::{Claim, Truth, truth};
 use crate::bundled::testgate::lang::dotted;
@@ -57,11 +59,22 @@ const REPORTING: &[&str] = &[
 ];
 
 pub(super) fn read(block: Node) -> Body {
+    let variables = variables(block);
+    let is_variable = |node: Node| node.kind() == "identifier" && variables.contains(node.text());
     body::read(
         block,
         |node| is_never_called(node, block),
-        |node| classify(node, block),
+        |node| classify(node, block).filter(|_| !is_variable(node)),
     )
+}
+
+/// The names that a block assigns to. Each hides any helper of the same name.
+fn variables(block: Node<'_>) -> HashSet<&str> {
+    let assignments = block
+        .children()
+        .filter_map(Node::first_child)
+        .filter(|node| node.kind() == "assignment");
+    assignments.map(|node| node.field_text("left")).collect()
 }
 
 fn is_never_called(node: Node, block: Node) -> bool {
@@ -121,7 +134,8 @@ fn classify(node: Node, block: Node) -> Option<Kind> {
         {
             let callee = dotted(node);
             // `eq = self.assertEqual`
-            let likely = has_word(last_part(&callee), &["assert"]);
+            let likely =
+                names::may_say_assert(&callee) && has_word(last_part(&callee), &["assert"]);
             return Some(Kind::Call { callee, likely });
         }
         _ => return None,
@@ -148,6 +162,8 @@ fn raised(node: Node, block: Node) -> Option<Kind> {
         Some(Kind::Skip)
     } else if has_word(&error, &["assertion", "failure"]) {
         Some(Kind::Fail)
+    } else if error == "NotImplementedError" {
+        None
     } else {
         let decided = within(&["if_statement", "else_clause", "except_clause"]);
         (decided && !within(FUNCTIONS) && !is_swallowed(node, block)).then_some(Kind::Fail)
@@ -161,6 +177,9 @@ fn call(node: Node) -> Option<Kind> {
         .strip_suffix(name)
         .unwrap_or_default()
         .trim_end_matches('.');
+    if is_never_entered(name, node) {
+        return None;
+    }
     Some(
         if matches!(
             callee.as_str(),
@@ -193,6 +212,20 @@ fn call(node: Node) -> Option<Kind> {
             names::call(callee, is_statement(node) || entered)
         },
     )
+}
+
+/// `pytest.raises(Error)` without its `with` builds a context manager and drops it.
+fn is_never_entered(name: &str, call: Node) -> bool {
+    let positional = |argument: &&Node| argument.kind() != "keyword_argument";
+    matches!(name, "raises" | "warns" | "assertRaises" | "assertWarns")
+        && call.parent_is(&["expression_statement"])
+        && matches!(call.field_text("function").split_once('.'), Some(("pytest" | "self", rest)) if rest == name)
+        && call
+            .arguments()
+            .iter()
+            .filter(positional)
+            .map(|argument| argument.kind() != "list_splat")
+            .eq([true])
 }
 
 fn makes_warnings_fail(name: &str, call: Node) -> bool {

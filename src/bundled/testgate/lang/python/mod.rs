@@ -327,13 +327,18 @@ fn mark(marker: Node) -> Option<Mark> {
     };
     let condition = keyword("condition").or(arguments.first().copied());
     // pytest evaluates a string condition as code.
-    let condition = condition
-        .filter(|condition| !condition.is_string())
-        .map(|condition| truth(&condition.tokens()));
+    let condition = condition.map(
+        |condition| match condition.text().trim_matches(['"', '\'']) {
+            "True" => Truth::Known(true),
+            _ if condition.is_string() => Truth::Varies,
+            _ => truth(&condition.tokens()),
+        },
+    );
     let flaw = match last_part(&name) {
         "skip" if marker.is(&["call", "attribute", "identifier"]) => Flaw::Off,
         "skipif" | "skipIf" | "skip_if" if condition == Some(Truth::Known(true)) => Flaw::Off,
         "skipUnless" if condition == Some(Truth::Known(false)) => Flaw::Off,
+        "parametrize" if arguments.get(1).is_some_and(|rows| rows.text() == "[]") => Flaw::Off,
         "xfail" if keyword("strict").is_none_or(|strict| strict.text() != "True") => {
             Flaw::ExpectedFail
         }

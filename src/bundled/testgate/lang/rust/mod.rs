@@ -1,6 +1,7 @@
 //! Rust: `#[test]` functions, and the functions that serve them.
 
 mod checks;
+mod forgotten;
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -8,7 +9,7 @@ use std::sync::LazyLock;
 use super::{Language, quote};
 use crate::bundled::testgate::body::{self, statements};
 use crate::bundled::testgate::flaw::Flaw;
-use crate::bundled::testgate::model::{Body, Check, Kind, Mark, Outline, Role, Test};
+use crate::bundled::testgate::model::{Check, Kind, Mark, Outline, Role, Test};
 use crate::bundled::testgate::names::{has_word, is_test_support, last_part, occurs};
 use crate::bundled::testgate::syntax::{Grammar, Node, Tree};
 
@@ -169,17 +170,10 @@ fn function(function: Node, root: Node, whole_file: bool, outline: &mut Outline)
     if is_test && is_nested {
         marks.push(Mark::new(Flaw::Nested, line, &heading));
     } else if !is_test {
-        let only_modifiers = attributes
-            .iter()
-            .all(|attribute| matches!(attribute_name(*attribute), "ignore" | "should_panic"));
-        if is_nested
-            || !only_modifiers
-            || !looks_like_test(function, &body)
-            || occurs(root.text(), name, 2)
-        {
+        let Some(mark) = forgotten::mark(function, root, &mut body) else {
             return;
-        }
-        marks = vec![Mark::new(Flaw::NoAttribute, line, &heading).unless_used(name)];
+        };
+        marks = vec![mark];
     }
     let modules: Vec<_> = function
         .ancestors()
@@ -200,25 +194,6 @@ fn function(function: Node, root: Node, whole_file: bool, outline: &mut Outline)
         body,
         marks,
     });
-}
-
-/// A private function of no arguments that asserts, in a module that runs tests.
-fn looks_like_test(function: Node, body: &Body) -> bool {
-    let name = function.field_text("name");
-    let in_module = function
-        .parent()
-        .is_some_and(|list| list.parent().is_none_or(|owner| owner.kind() == "mod_item"));
-    let is_plain = function.field_text("parameters") == "()"
-        && function.field("type_parameters").is_none()
-        && !function.text().starts_with("pub");
-    // A function that returns something may be a fixture that nothing needs yet.
-    let acts = function.field("return_type").is_none() && body.kinds().any(Kind::can_fail);
-    let is_named = name.starts_with("test_") && function.field("return_type").is_none();
-    in_module
-        && is_plain
-        && name != "main"
-        && !name.starts_with('_')
-        && (acts || is_named || body.kinds().any(|kind| *kind == Kind::Assert))
 }
 
 /// Whether the test ends on a `Result` that something else computes.
