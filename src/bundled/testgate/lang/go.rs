@@ -211,10 +211,15 @@ fn asserters(function: Node<'_>) -> impl Iterator<Item = &str> {
     function
         .subtree()
         .chain(outer.take(MAX_STATEMENTS))
-        .filter(move |node| {
-            node.kind() == "short_var_declaration" && is_asserter(node.field_text("right"))
+        .filter(|node| node.is(&["short_var_declaration", "var_spec"]))
+        .flat_map(|node| {
+            let names = node.field("left").unwrap_or(node).children();
+            let values = node.field("right").or(node.field("value"));
+            names.zip(values.into_iter().flat_map(Node::children))
         })
-        .map(|node| node.field_text("left"))
+        .filter(move |(_, value)| is_asserter(value.text()))
+        .map(|(name, _)| name.text())
+        .filter(|name| *name != "_")
 }
 
 fn classify(node: Node, handles: &[&str]) -> Option<Kind> {
@@ -230,7 +235,7 @@ fn classify(node: Node, handles: &[&str]) -> Option<Kind> {
                 "selector_expression" => {
                     outer.role() != "function" && FAILURES.contains(&outer.field_text("field"))
                 }
-                _ if outer.role() == "left" => false,
+                _ if outer.role() == "left" || node.role() == "name" => false,
                 _ => outer
                     .parent()
                     .is_none_or(|statement| statement.field_text("left") != "_"),

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::expect::expectation;
-use super::libraries::{is_imported_from, is_schema_check, is_throwing_query};
+use super::libraries::{is_harness_check, is_imported_from, is_schema_check, is_throwing_query};
 use crate::bundled::testgate::body::{self, FUNCTIONS, is_statement, statements};
 use crate::bundled::testgate::expression::{Claim, Truth};
 use crate::bundled::testgate::lang::dotted;
@@ -279,6 +279,7 @@ impl Reader<'_, '_> {
         }
         let is_library = on_context
             || matches!(root, "assert" | "should")
+            || callee.starts_with("chai.assert.")
             || function.is_token() && (ASSERTIONS.contains(&name) || self.is_from_context(name))
             || CONTEXT_ASSERTIONS.contains(&name) && is_imported_from(call, root, "assert");
         if is_library && root != "console" {
@@ -289,7 +290,9 @@ impl Reader<'_, '_> {
             );
         }
         let is_named = callee.split('.').any(|part| {
-            names::is_assertion(part) || part.starts_with("expect") && !part.starts_with("expected")
+            names::is_assertion(part)
+                || part.ends_with("Expect")
+                || part.starts_with("expect") && !part.starts_with("expected")
         });
         Some(
             if is_named && root != "console"
@@ -301,6 +304,7 @@ impl Reader<'_, '_> {
                 || name.starts_with("waitFor")
                 || is_throwing_query(name)
                 || is_schema_check(call, name)
+                || is_harness_check(call, &callee)
                 || callee == "once" && call.parent_is(&["await_expression"])
             {
                 Kind::Implicit

@@ -1,7 +1,7 @@
 //! Library calls that assert although their names do not say so.
 
 use crate::bundled::testgate::body::is_statement;
-use crate::bundled::testgate::names::{has_word, occurs};
+use crate::bundled::testgate::names::{has_word, last_part, occurs};
 use crate::bundled::testgate::syntax::Node;
 
 /// Testing Library's queries and waits throw when they find nothing.
@@ -26,6 +26,12 @@ pub(super) fn is_schema_check(call: Node, name: &str) -> bool {
     matches!(name, "parse" | "parseAsync")
         && is_statement(call)
         && call.ancestors().last().is_some_and(imports_zod)
+}
+
+/// `ruleTester.run(…)` checks a lint rule, and nock's `scope.done()` that every request was made.
+pub(super) fn is_harness_check(call: Node, callee: &str) -> bool {
+    callee.ends_with("Tester.run")
+        || last_part(callee) == "done" && is_imported_from(call, "nock", "nock")
 }
 
 pub(super) fn is_throwing_query(name: &str) -> bool {

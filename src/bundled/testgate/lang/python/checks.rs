@@ -203,7 +203,7 @@ fn call(node: Node) -> Option<Kind> {
             || node
                 .arguments()
                 .iter()
-                .any(|argument| argument.text() == "check=True")
+                .any(|argument| matches!(argument.text(), "check=True" | "raise_on_error=True"))
         {
             Kind::Implicit
         } else {

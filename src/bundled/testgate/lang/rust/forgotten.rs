@@ -68,6 +68,10 @@ fn is_open(module: Node) -> bool {
 fn is_used(name: &str, module: Node, root: Node) -> bool {
     let is_use = |token: Node| {
         let (before, after) = (token.preceding(), token.following().map_or("", Node::text));
+        let has_arguments = after.starts_with('(')
+            && token
+                .following()
+                .is_some_and(|list| list.parts().nth(2).is_some());
         let is_in_reach = module.contains(token)
             || token
                 .ancestors()
@@ -75,14 +79,14 @@ fn is_used(name: &str, module: Node, root: Node) -> bool {
         is_in_reach
             && match before.map_or("", Node::text) {
                 "." | "fn" | "mod" => false,
-                "::" if after.starts_with('(') && after != "()" => false,
+                "::" if has_arguments => false,
                 "::" => before.and_then(Node::preceding).is_some_and(|path| {
                     matches!(path.text(), "super" | "self" | "crate")
                         || module
                             .parent()
                             .is_some_and(|owner| owner.field_text("name") == path.text())
                 }),
-                _ if after.starts_with('(') => after == "()",
+                _ if after.starts_with('(') => !has_arguments,
                 _ => !matches!(after, "." | "::" | "!" | ":") && !is_variable(token),
             }
     };
@@ -107,5 +111,13 @@ fn is_variable(name: Node) -> bool {
         .into_iter()
         .flat_map(Node::subtree)
         .filter(|node| node.role() == "pattern" || node.kind() == "closure_parameters");
-    patterns.any(|pattern| occurs(pattern.text(), name.text(), 1))
+    // In `let job = wrap(job)` the value is read before the name is bound.
+    let is_bound = |pattern: Node| {
+        let statement = pattern
+            .parent()
+            .filter(|outer| outer.kind() == "let_declaration");
+        pattern.contains(name)
+            || pattern.id < name.id && statement.is_none_or(|statement| !statement.contains(name))
+    };
+    patterns.any(|pattern| occurs(pattern.text(), name.text(), 1) && is_bound(pattern))
 }

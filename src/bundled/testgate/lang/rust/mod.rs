@@ -106,6 +106,10 @@ fn attribute_name(attribute: Node<'_>) -> &str {
     last_part(attribute.first_child().map_or("", Node::text))
 }
 
+fn has_test_attribute(item: Node) -> bool {
+    attributes(item).any(|attribute| TEST_ATTRIBUTES.contains(&attribute_name(attribute)))
+}
+
 fn is_for_tests(item: Node) -> bool {
     let is_gate = |attribute: Node| {
         attribute_name(attribute) == "cfg"
@@ -122,9 +126,7 @@ fn function(function: Node, root: Node, whole_file: bool, outline: &mut Outline)
     };
     let name = function.field_text("name");
     let attributes: Vec<_> = attributes(function).collect();
-    let is_test = attributes
-        .iter()
-        .any(|attribute| TEST_ATTRIBUTES.contains(&attribute_name(*attribute)));
+    let is_test = has_test_attribute(function);
     let is_nested = function
         .ancestors()
         .any(|outer| outer.kind() == "function_item");
@@ -134,7 +136,14 @@ fn function(function: Node, root: Node, whole_file: bool, outline: &mut Outline)
             .chain(function.ancestors())
             .filter(|outer| outer.is(&["mod_item", "impl_item", "function_item"]))
     };
-    if !(is_test || whole_file || is_nested || items().any(is_for_tests)) {
+    // Tests may stand beside the code, with no module of their own.
+    let is_among_tests = || {
+        name.starts_with("test_")
+            && function
+                .parent()
+                .is_some_and(|list| list.children().any(has_test_attribute))
+    };
+    if !(is_test || whole_file || is_nested || items().any(is_for_tests) || is_among_tests()) {
         return;
     }
     let mut body = body::read(block, |_| false, checks::classify);
