@@ -251,3 +251,22 @@ fn a_script_that_the_ref_lacks_is_missing() {
     );
     assert!(!project.dir().join("ran").exists());
 }
+
+#[test]
+fn the_branch_that_adds_the_policy_is_told_that_the_ref_lacks_it() {
+    let project = Project::new();
+    project.commit_all();
+    project.write("gate.toml", "[adapters.testgate]");
+    let run = check(&project, &["--policy-ref", "main"]);
+    assert_usage_error(&run, "main has no gate.toml");
+}
+
+#[test]
+fn an_unset_variable_in_place_of_a_ref_is_named() {
+    let project = reporting(&[], "");
+    for flag in ["--changed", "--policy-ref"] {
+        let run = check(&project, &[flag, ""]);
+        assert_eq!(run.code, 2);
+        assert_has(&run.stderr, "the ref is empty");
+    }
+}

@@ -197,3 +197,24 @@ fn each_command_explains_itself() {
         "--policy-ref",
     );
 }
+
+#[test]
+fn an_empty_log_flag_is_no_log_and_says_so() {
+    let run = Project::new().gate(&["session", "--log", "", "--testgate"]);
+    assert_eq!(run.code, 0);
+    assert!(run.stderr.contains("no turn is judged"), "{run:?}");
+}
+
+#[test]
+fn check_in_a_subfolder_outside_git_points_to_the_policy_above() {
+    let project = Project::new();
+    project.write("gate.toml", "[adapters.testgate]");
+    project.write("src/a.py", "");
+    let mut command = project.command(common::GATE);
+    let run = common::Run::of(command.current_dir(project.dir().join("src")).arg("check"));
+    assert_eq!(run.code, 2);
+    assert!(
+        run.stderr.contains("gate.toml, run this in its folder"),
+        "{run:?}"
+    );
+}

@@ -309,3 +309,26 @@ fn project_settings_name_no_machine_path_when_the_gate_is_on_path() {
     let expected = json!({"hooks": {"Stop": [{"hooks": [handler]}]}});
     assert_eq!(project.read(".codex/hooks.json"), format!("{expected:#}\n"));
 }
+
+#[test]
+fn project_in_the_home_folder_leaves_the_users_settings_alone() {
+    let project = Project::new();
+    let mut command = project.command(GATE);
+    command.current_dir(project.home());
+    let run = Run::of(command.args(["install", "claude", "--project"]));
+    assert_eq!(run.code, 2);
+    assert!(run.stderr.contains("leave out --project"), "{run:?}");
+    assert!(!project.home().join(".claude").exists());
+}
+
+#[test]
+fn without_a_harness_the_choices_are_listed() {
+    for command in ["install", "uninstall"] {
+        let run = Project::new().gate(&[command]);
+        assert_eq!(run.code, 2);
+        assert!(
+            HARNESSES.iter().all(|name| run.stderr.contains(name)),
+            "{run:?}"
+        );
+    }
+}

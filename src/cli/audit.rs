@@ -1,12 +1,12 @@
 //! `dsh-gate audit`.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::{Status, output};
+use super::Status;
+use super::output::{self, tell};
 use crate::audit::reproduce::Reproducer;
 use crate::audit::{self, Request, find, time};
 use crate::log;
@@ -123,8 +123,4 @@ fn progress_bar(logs: usize) -> anyhow::Result<ProgressBar> {
     let style = ProgressStyle::with_template("{bar:30} {pos}/{len} logs, {msg} turns")?;
     let bar = ProgressBar::new(logs as u64).with_style(style);
     Ok(bar.with_message("0").with_finish(ProgressFinish::AndClear))
-}
-
-fn tell(line: &str) {
-    let _ = writeln!(std::io::stderr(), "dsh-gate: {line}");
 }

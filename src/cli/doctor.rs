@@ -134,11 +134,7 @@ impl Report {
     fn wired(&mut self, target: &Target, wired: &Wired, site: &Site) {
         let name = target.kind.name();
         let who = format!("{name} ({})", target.scope.name());
-        let flag = if target.scope == Scope::Project {
-            " --project"
-        } else {
-            ""
-        };
+        let flag = target.scope.flag();
         let again = format!("`dsh-gate install {name}{flag}` writes it anew");
         let command = wired
             .command

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use anyhow::ensure;
+
 use super::{Status, hook, output};
 use crate::harness::Kind;
 use crate::harness::wiring::{BARE_NAME, Edit, Launch, Plan, Scope, Target};
@@ -12,6 +14,7 @@ use crate::trust::{Standing, State};
 #[derive(clap::Args)]
 #[group(skip)]
 pub(super) struct Where {
+    /// The harness whose settings are meant
     harness: Kind,
     /// Use this project's settings, which can be committed, in place of the user's
     #[arg(long)]
@@ -34,6 +37,14 @@ pub(super) struct Args {
 
 pub(super) fn install(args: &Args) -> anyhow::Result<Status> {
     let (site, target) = args.place.resolve()?;
+    // Otherwise the user's full path would give way to a bare name, in every project.
+    let is_users = Target::new(target.kind, Scope::User, &site.root)
+        .is_ok_and(|users| users.folder == target.folder);
+    ensure!(
+        target.scope == Scope::User || !is_users,
+        "{} holds the user's settings: run this in a project, or leave out --project",
+        target.folder.display()
+    );
     let launch = Launch::of_this_program(target.scope, args.timeout.seconds)?;
     let mut lines = args.place.carry_out(&Plan::new(&target, Some(&launch))?)?;
     let name = target.kind.name();
@@ -94,12 +105,7 @@ pub(super) fn uninstall(place: &Where) -> anyhow::Result<Status> {
         lines.push(format!("not installed in {}", target.folder.display()));
     }
     if let Some(other) = other_wiring(&target, &site) {
-        let flag = if other == Scope::Project {
-            " --project"
-        } else {
-            ""
-        };
-        let (scope, name) = (other.name(), target.kind.name());
+        let (scope, flag, name) = (other.name(), other.flag(), target.kind.name());
         lines.push(format!(
             "it is still in the {scope} settings: `dsh-gate uninstall {name}{flag}` takes it out"
         ));

@@ -90,7 +90,11 @@ pub(super) fn run(args: &Args, mode: Mode) -> anyhow::Result<Status> {
     args.override_policy(&mut policy, &site)?;
     let session = args.read_session(&policy, &site)?;
     if session.is_none() && policy.enabled().all(policy::Adapter::needs_log) {
-        bail!(nothing_to_do(mode, &policy));
+        bail!(args.nothing_to_do(mode, &policy, &site));
+    }
+    if args.log.as_ref().is_some_and(|log| log.is_empty()) {
+        // The original takes this for no log. An unset variable is the likelier cause.
+        output::tell("warning: --log is empty, so no turn is judged");
     }
 
     let spinner = Spinner::on_terminal();
@@ -137,19 +141,32 @@ fn describe(turn: &Turn, format: Format) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn nothing_to_do(mode: Mode, policy: &Policy) -> String {
-    match (mode, &policy.name) {
-        (Mode::Check, Some(name)) => {
-            format!("nothing to check: {name} enables no adapter that runs without a log")
-        }
-        (Mode::Check, None) => {
-            "nothing to check: no gate.toml found; write one with `dsh-gate init`, or pass --testgate".to_owned()
-        }
-        _ => "nothing to judge: pass --log FILE or --latest, or enable an adapter such as --testgate".to_owned(),
-    }
-}
-
 impl Args {
+    fn nothing_to_do(&self, mode: Mode, policy: &Policy, site: &Site) -> String {
+        if mode != Mode::Check {
+            return "nothing to judge: pass --log FILE or --latest, or enable an adapter such as --testgate".to_owned();
+        }
+        // Outside git, the search for a policy ends at the working directory.
+        let mut above = site.root.ancestors().map(|it| it.join(policy::FILE_NAME));
+        let above = above.find(|file| site.repo.is_none() && file.is_file());
+        let cause = match (&policy.name, &self.scope.policy_ref, above) {
+            (Some(name), ..) => format!(
+                "{name} enables no adapter that runs without a log; add one, such as [adapters.testgate]"
+            ),
+            (None, Some(reference), _) => format!(
+                "{reference} has no gate.toml; until one is merged there, leave out --policy-ref"
+            ),
+            (None, None, Some(file)) => format!(
+                "no gate.toml here, and outside git none is sought further up; to use {}, run this in its folder",
+                file.display()
+            ),
+            (None, None, None) => {
+                "no gate.toml found; write one with `dsh-gate init`, or pass --testgate".to_owned()
+            }
+        };
+        format!("nothing to check: {cause}")
+    }
+
     fn override_policy(&self, policy: &mut Policy, site: &Site) -> anyhow::Result<()> {
         policy.strict |= self.strict;
         if self.prove || self.no_prove {

@@ -13,7 +13,6 @@ mod output;
 mod scope;
 mod trust;
 
-use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -44,6 +43,7 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Judge the last turn of a session log, and print the verdict as JSON
     #[command(after_help = "Example:\n  dsh-gate session --log session.v4.jsonl.zstd")]
@@ -57,9 +57,11 @@ enum Command {
     /// Judge every turn of past sessions, to see what the gate would have done
     Audit(audit::Args),
     /// Wire the gate into a harness, so that it judges every turn
+    #[command(arg_required_else_help = true)]
     Install(install::Args),
     /// Take the gate out of a harness, and leave its settings as they were
     #[command(after_help = "Example:\n  dsh-gate uninstall claude --project")]
+    #[command(arg_required_else_help = true)]
     Uninstall(install::Where),
     /// Show which harnesses are wired, fire their hooks, and list the latest decisions
     Doctor(doctor::Args),
@@ -114,7 +116,7 @@ pub(crate) fn run() -> ExitCode {
                 host::die_of(*signal);
             }
             let cause = safe_lines(&format!("{error:#}"), 20, 2000).replace('\n', "\n  ");
-            let _ = writeln!(std::io::stderr(), "dsh-gate: error: {cause}");
+            output::tell(&format!("error: {cause}"));
             ExitCode::from(2)
         }
     }

@@ -30,6 +30,11 @@ pub(super) fn print_styled(text: &str, no_color: bool) -> anyhow::Result<()> {
     write(AutoStream::new(io::stdout().lock(), choice), text)
 }
 
+/// A line for the human, on stderr.
+pub(super) fn tell(line: &str) {
+    let _ = writeln!(io::stderr(), "dsh-gate: {line}");
+}
+
 fn write(mut out: impl Write, text: &str) -> anyhow::Result<()> {
     match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
         // The reader left early, as `head` does. The exit code must still be the verdict's.
@@ -50,10 +55,7 @@ pub(super) fn print_verdict(
         Format::Sarif => print(&report::sarif::render(verdict, policy_file)?),
         Format::Github => {
             if let Err(error) = append_step_summary(verdict) {
-                let _ = writeln!(
-                    io::stderr(),
-                    "dsh-gate: cannot write the step summary: {error}"
-                );
+                tell(&format!("cannot write the step summary: {error}"));
             }
             print(&report::github::annotations(verdict))
         }

@@ -19,15 +19,22 @@ pub(super) struct Args {
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
     /// Take the policy, and the scripts that it names, from this git commit
-    #[arg(long, value_name = "REF")]
-    policy_ref: Option<String>,
+    #[arg(long, value_name = "REF", value_parser = reference)]
+    pub(super) policy_ref: Option<String>,
     /// Count only findings on changed lines: uncommitted ones, or all since the merge base with REF
-    #[arg(long, value_name = "REF", num_args = 0..=1)]
+    #[arg(long, value_name = "REF", num_args = 0..=1, value_parser = reference)]
     #[expect(
         clippy::option_option,
         reason = "clap's way to a flag with an optional value"
     )]
     changed: Option<Option<String>>,
+}
+
+fn reference(given: &str) -> Result<String, &'static str> {
+    if given.is_empty() {
+        return Err("the ref is empty; is a variable unset?");
+    }
+    Ok(given.to_owned())
 }
 
 pub(super) struct Scope {

@@ -37,6 +37,14 @@ impl Scope {
             Self::Project => "project",
         }
     }
+
+    /// What follows `install HARNESS` to choose it.
+    pub(crate) fn flag(self) -> &'static str {
+        match self {
+            Self::User => "",
+            Self::Project => " --project",
+        }
+    }
 }
 
 /// What a file holds of the wiring.
