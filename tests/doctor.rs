@@ -134,3 +134,26 @@ fn the_help_of_each_harness_command_has_an_example() {
         assert!(example.contains(&format!("dsh-gate {command}")), "{help}");
     }
 }
+
+#[test]
+fn settings_that_the_harness_cannot_read_are_a_problem() {
+    let (bom, comment, comma) = ("\u{feff}{}", "// mine\n{}", "{\"a\": [1,]}");
+    for (harness, file, text, flaw) in [
+        ("claude", "settings", bom, None),
+        ("claude", "settings", "{\"a\": \"//,}\"}", None),
+        ("claude", "settings", comment, Some("has a comment")),
+        ("claude", "settings", comma, Some("has a trailing comma")),
+        ("codex", "hooks", bom, Some("has a byte order mark")),
+        ("gemini", "settings", comment, None),
+        ("gemini", "settings", comma, Some("has a trailing comma")),
+    ] {
+        let project = Project::new();
+        project.write(project.home().join(format!(".{harness}/{file}.json")), text);
+        let told = succeed(&project, &["install", harness]);
+        assert!(told.contains(flaw.unwrap_or("edited")), "{told}");
+        match flaw {
+            Some(flaw) => has_problem(&project, flaw),
+            None => drop(succeed(&project, &["doctor"])),
+        }
+    }
+}

@@ -17,6 +17,7 @@ use serde_json::{Value, json};
 
 pub(crate) use self::command::{BARE_NAME, Launch, is_gate, is_this_program, on_path};
 pub(crate) use self::plan::{Edit, Plan};
+use self::settings::Liberty;
 pub(crate) use self::wire::{Wire, working};
 use super::Kind;
 use crate::state;
@@ -67,6 +68,8 @@ struct Layout {
     parts: &'static [(&'static str, Part)],
     /// Where in its JSON settings which value turns all hooks off.
     off_switch: Option<(&'static str, bool)>,
+    /// With any of these in its JSON settings, it runs none of their hooks.
+    rejects: &'static [Liberty],
 }
 
 fn layout(kind: Kind) -> Layout {
@@ -80,6 +83,7 @@ fn layout(kind: Kind) -> Layout {
                 ("cordis.patch.yml", Part::Patch),
             ],
             off_switch: None,
+            rejects: &[],
         },
         Kind::Claude => Layout {
             variable: ("CLAUDE_CONFIG_DIR", ""),
@@ -87,6 +91,7 @@ fn layout(kind: Kind) -> Layout {
             project: ".claude",
             parts: &[("settings.json", Part::Settings("Stop"))],
             off_switch: Some(("/disableAllHooks", true)),
+            rejects: &[Liberty::Comment, Liberty::TrailingComma],
         },
         Kind::Codex => Layout {
             variable: ("CODEX_HOME", ""),
@@ -94,6 +99,7 @@ fn layout(kind: Kind) -> Layout {
             project: ".codex",
             parts: &[("hooks.json", Part::Settings("Stop"))],
             off_switch: None,
+            rejects: &[Liberty::Bom, Liberty::Comment, Liberty::TrailingComma],
         },
         Kind::Gemini => Layout {
             variable: ("GEMINI_CLI_HOME", ".gemini"),
@@ -101,6 +107,7 @@ fn layout(kind: Kind) -> Layout {
             project: ".gemini",
             parts: &[("settings.json", Part::Settings("AfterAgent"))],
             off_switch: Some(("/hooksConfig/enabled", false)),
+            rejects: &[Liberty::Bom, Liberty::TrailingComma],
         },
         Kind::Opencode => Layout {
             variable: ("XDG_CONFIG_HOME", "opencode"),
@@ -108,6 +115,7 @@ fn layout(kind: Kind) -> Layout {
             project: ".opencode",
             parts: &[("plugins/dsh-gate.js", Part::Plugin(plugin::OPENCODE))],
             off_switch: None,
+            rejects: &[],
         },
     }
 }
@@ -223,10 +231,20 @@ impl Target {
             file: file.to_owned(),
             command: Some(command.to_owned()),
             is_current: *handler == self.handler(&launch),
-            obstacle: self.switched_off(project),
+            obstacle: self.rejected(file).or_else(|| self.switched_off(project)),
             digest: state::digest(sorted.to_string()),
             launch,
         })
+    }
+
+    fn rejected(&self, file: &Path) -> Option<String> {
+        let text = state::read(file).ok()??;
+        let mut liberties = layout(self.kind).rejects.iter();
+        let liberty = liberties.find(|liberty| liberty.is_in(&text))?.name();
+        let (file, name) = (file.display(), self.kind.name());
+        Some(format!(
+            "{file} has {liberty}, which {name} does not accept"
+        ))
     }
 
     /// The most local settings that mention the switch decide.

@@ -30,6 +30,37 @@ pub(super) fn parse(text: &str) -> anyhow::Result<Value> {
     Ok(root.to_serde_value().unwrap_or_else(|| json!({})))
 }
 
+/// What the gate reads in a settings file, though JSON does not allow it.
+#[derive(Clone, Copy)]
+pub(super) enum Liberty {
+    Bom,
+    Comment,
+    TrailingComma,
+}
+
+impl Liberty {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Bom => "a byte order mark",
+            Self::Comment => "a comment",
+            Self::TrailingComma => "a trailing comma",
+        }
+    }
+
+    /// `text` is a file that [`parse`] accepts, with its byte order mark if it has one.
+    pub(super) fn is_in(self, text: &str) -> bool {
+        let mut options = DIALECT;
+        match self {
+            Self::Bom => return text.starts_with(super::BOM),
+            Self::Comment => options.allow_comments = false,
+            Self::TrailingComma => options.allow_trailing_commas = false,
+        }
+        // The parser that keeps comments allows them whatever it is told.
+        let body = text.trim_start_matches(super::BOM);
+        jsonc_parser::parse_to_ast(body, &CollectOptions::default(), &options).is_err()
+    }
+}
+
 fn is_ours(handler: &Value) -> bool {
     let command = handler.get("command").and_then(Value::as_str);
     command.and_then(Launch::within).is_some()
