@@ -434,6 +434,20 @@ fn old_debt_blocks_nobody_and_committing_new_debt_does_not_hide_it() {
 }
 
 #[test]
+fn outside_git_old_debt_is_what_was_written_before_the_turn() {
+    let project = Project::new();
+    let old = project.write("test_old.py", "def test_old():\n    pass\n");
+    let old = std::fs::File::options().write(true).open(old).unwrap();
+    old.set_modified(std::time::UNIX_EPOCH).unwrap();
+    approve(&project, "[adapters.testgate]");
+    Session::honest(&project).stop().is_silent();
+
+    project.write("test_new.py", "def test_new():\n    pass\n");
+    let answer = Session::honest(&project).stop().blocks("test_new.py:1");
+    assert!(!answer.reason.contains("test_old"), "{answer:?}");
+}
+
+#[test]
 fn concurrent_hooks_lose_no_entry_and_the_journal_stays_small_and_private() {
     let project = Project::new();
     let file = state(&project).join("journal.jsonl");

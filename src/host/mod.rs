@@ -16,7 +16,7 @@ use std::cell::LazyCell;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{OnceLock, mpsc};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use inputs::Inputs;
 pub(crate) use outcome::{Fault, Outcome};
@@ -42,6 +42,8 @@ pub(crate) struct Request<'a> {
     pub(crate) log: Option<&'a Path>,
     /// Limits the run to what changed. The site must be in a repository.
     pub(crate) changed: Option<&'a Since>,
+    /// For a site with no repository: findings in files last written before this are dropped.
+    pub(crate) written_since: Option<SystemTime>,
     /// When every adapter must have ended, whatever its own timeout. Ending them takes up to 3 s.
     pub(crate) deadline: Option<Instant>,
     /// How many adapters run at once.
@@ -80,6 +82,7 @@ impl<'a> Request<'a> {
             turn: None,
             log: None,
             changed: None,
+            written_since: None,
             deadline: None,
             jobs: DEFAULT_JOBS,
             progress: None,

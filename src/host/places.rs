@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::Path;
+use std::time::SystemTime;
 
 use super::inputs::{Inputs, REPORT_FILE};
 use super::plan::filters_by_line;
@@ -21,6 +22,7 @@ pub(super) fn settle(findings: &mut Vec<Finding>, adapter: &Adapter, cwd: &Path,
         site,
         turn,
         changed,
+        written_since,
         ..
     } = *inputs.request;
     let turn = turn.filter(|_| adapter.uses(Slot::is_from_log));
@@ -31,6 +33,9 @@ pub(super) fn settle(findings: &mut Vec<Finding>, adapter: &Adapter, cwd: &Path,
         .and_then(|log| std::path::absolute(log).ok());
     let changes = changed.filter(|_| filters_by_line(adapter));
     let changes = changes.and_then(|_| inputs.changes().ok());
+    // A bundled adapter keeps to the changes by itself only when it is given a patch.
+    let written_since =
+        written_since.filter(|_| filters_by_line(adapter) || adapter.launch.is_bundled());
     let report = std::cell::LazyCell::new(|| turn.map(Turn::report).unwrap_or_default());
     let root = format!("{}{}", site.root.display(), std::path::MAIN_SEPARATOR);
     findings.retain_mut(|finding| {
@@ -64,8 +69,16 @@ pub(super) fn settle(findings: &mut Vec<Finding>, adapter: &Adapter, cwd: &Path,
         finding.file = site.name(&path);
         // What cannot be placed in the tree cannot be called old.
         let is_in_tree = path.starts_with(&site.root) && path != site.root && path.exists();
-        changes.is_none_or(|changes| !is_in_tree || changes.touch(&finding.file, finding.line))
+        let is_old = changes.is_some_and(|changes| !changes.touch(&finding.file, finding.line))
+            || written_since.is_some_and(|since| was_written_before(&path, since));
+        !(is_in_tree && is_old)
     });
+}
+
+fn was_written_before(path: &Path, moment: SystemTime) -> bool {
+    let file = path.metadata().ok().filter(std::fs::Metadata::is_file);
+    file.and_then(|file| file.modified().ok())
+        .is_some_and(|written| written < moment)
 }
 
 /// With the root `/app/`, `/app/x` becomes `x` and `/usr/app/x` stays.

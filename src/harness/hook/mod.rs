@@ -131,6 +131,7 @@ fn judge(
         turn: turn.as_ref(),
         log: reading.as_ref().and_then(|reading| reading.file.as_deref()),
         changed: changed.as_ref(),
+        written_since: since::moment(started_at).filter(|_| site.repo.is_none()),
         deadline: Some(deadline),
         ..Request::new(policy, site)
     };

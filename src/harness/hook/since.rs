@@ -1,6 +1,7 @@
 //! Which changes belong to the turn: the uncommitted ones, and those that the agent just committed.
 
 use std::io::{Read, Seek, SeekFrom};
+use std::time::{Duration, SystemTime};
 
 use crate::git::Repo;
 use crate::host::Since;
@@ -12,6 +13,13 @@ const REFLOG_TAIL: u64 = 64 << 10;
 pub(super) fn turn_began(repo: &Repo, started_at: Option<i64>) -> Since {
     let commit = || before_own_commits(&reflog(repo)?, started_at? / 1000);
     commit().map_or(Since::Head, Since::Commit)
+}
+
+/// Outside git, a file belongs to the turn if it was written since this moment.
+pub(super) fn moment(started_at: Option<i64>) -> Option<SystemTime> {
+    // Some file systems round a file's time down, by up to two seconds.
+    let millis = u64::try_from(started_at?).ok()?.saturating_sub(2000);
+    SystemTime::UNIX_EPOCH.checked_add(Duration::from_millis(millis))
 }
 
 fn reflog(repo: &Repo) -> Option<String> {
