@@ -23,6 +23,27 @@ const MISTAKES: &[(&str, &str)] = &[
         "2: unknown key `strct`: did you mean `strict`?",
     ),
     (
+        "[adapters.testgate]\nstrict = true",
+        "2: `strict` belongs at the top",
+    ),
+    (
+        "[rules]\nmax_blocks = 0",
+        "2: `max_blocks` belongs at the top",
+    ),
+    ("[checks]\nstrict = true", "2: `strict` belongs at the top"),
+    (
+        "[rules]\nweasel = false",
+        "2: `weasel` is \"fail\", \"warn\" or \"off\"",
+    ),
+    (
+        "[rules]\ntestgate.no-assertion = 'off'",
+        "2: write \"testgate/no-assertion\", in quotes",
+    ),
+    (
+        "[adapters.x]\ncommand = ['true', '&&', 'false']",
+        "2: no shell reads `command`, so `&&`",
+    ),
+    (
         "[adapter.ruff]",
         "1: unknown key `adapter`: did you mean `adapters`?",
     ),
@@ -330,4 +351,16 @@ fn init_writes_a_policy_that_suits_the_project_and_keeps_an_existing_one() {
     assert_eq!(project.read("gate.toml"), "# mine");
     assert_eq!(project.gate(&["init", "--force"]).code, 0);
     assert_eq!(project.read("gate.toml"), policy);
+}
+
+#[test]
+fn the_usual_slips_in_a_first_adapter_are_told_their_fix() {
+    for (command, fix) in [("git status", "its own string"), ("false", "exit-code")] {
+        let project = Project::new();
+        project.write(
+            "gate.toml",
+            format!("[adapters.x]\ncommand = ['{command}']"),
+        );
+        assert_has(&each(&check(&project, &[]), "suggestion")[0], fix);
+    }
 }

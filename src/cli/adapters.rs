@@ -30,10 +30,7 @@ pub(super) fn run(args: &Args) -> anyhow::Result<Status> {
         changed: changed.as_ref(),
         ..Request::new(&policy, &site)
     };
-    let name = policy
-        .name
-        .as_deref()
-        .unwrap_or("the defaults (no gate.toml found)");
+    let name = policy.title();
     let mut lines = vec![format!("Policy: {}\n", safe_line(name, 300))];
     for (adapter, plan) in plan::preview(&request) {
         lines.extend(describe(adapter, &plan, &policy, &site));

@@ -79,10 +79,7 @@ fn visible(text: &str) -> String {
 
 fn review(proposal: &Proposal) -> Vec<String> {
     let Proposal { site, policy, .. } = proposal;
-    let name = policy
-        .name
-        .as_deref()
-        .unwrap_or("the defaults (no gate.toml found)");
+    let name = policy.title();
     let mut lines = vec![format!("Policy: {name}, for {}", site.path.display())];
     if let Ok(standing) = Standing::at(&site.path, None) {
         lines.extend(

@@ -83,8 +83,13 @@ fn find_program(adapter: &Adapter, name: &OsStr, cwd: &Path) -> Result<PathBuf, 
         return Ok(name.into());
     }
     on_path(adapter, name, cwd).ok_or_else(|| {
-        let name = name.display();
-        Fault::missing(format!("program not found on PATH: {name}"))
+        let name = name.to_string_lossy();
+        let fault = Fault::missing(format!("program not found on PATH: {name}"));
+        if name.contains(' ') {
+            return fault
+                .with_fix("give each word of `command` its own string: [\"npm\", \"test\"]");
+        }
+        fault
     })
 }
 

@@ -35,7 +35,7 @@ impl Fault {
         }
     }
 
-    fn with_fix(mut self, fix: &'static str) -> Self {
+    pub(super) fn with_fix(mut self, fix: &'static str) -> Self {
         self.fix = Some(fix);
         self
     }
@@ -185,7 +185,12 @@ fn weigh(
     };
     let reading = match reading {
         Ok(reading) => reading,
-        Err(flaw) => return (Vec::new(), Some(unreadable(code, &finished.stdout, &flaw))),
+        Err(flaw) => {
+            let mut fault = unreadable(code, &finished.stdout, &flaw);
+            // A bundled adapter's `output` is right.
+            fault.fix = fault.fix.filter(|_| !adapter.launch.is_bundled());
+            return (Vec::new(), Some(fault));
+        }
     };
     let mut findings = reading.findings;
     let names_a_failure = findings.iter().any(|f| f.severity == Severity::Fail);
@@ -219,7 +224,9 @@ fn weigh(
 fn unreadable(code: i32, stdout: &str, flaw: &str) -> Fault {
     let start = safe_line(stdout, 80);
     if start.is_empty() {
-        return Fault::crashed(format!("exited {code} with no verdict"));
+        return Fault::crashed(format!("exited {code} with no verdict")).with_fix(
+            "if its exit code is its verdict, set `output = \"exit-code\"` in gate.toml",
+        );
     }
     let status = match code {
         0 => AdapterStatus::BadOutput,

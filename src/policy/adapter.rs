@@ -11,6 +11,8 @@ use crate::finding::{CORE, Severity};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_mins(1);
 const LONGEST_TIMEOUT: Duration = Duration::from_hours(24);
+/// These join their arguments into one line, and read that as a shell does.
+const JOINING_SHELLS: &[&str] = &["cmd", "powershell", "pwsh", "ssh", "wsl"];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Adapter {
@@ -184,9 +186,10 @@ fn merge_options(
     let mut options = manifest.options.take().unwrap_or_default();
     for (key, value) in std::mem::take(&mut own.other) {
         if !options.contains_key(&key) {
-            let keys = raw::adapter_keys();
+            let keys = raw::keys_of::<AdapterTable>();
             let known: Vec<&str> = options.keys().chain(&keys).map(String::as_str).collect();
-            let problem = format!("unknown key `{key}`: {}", advice(&key, &known));
+            let problem = raw::misplaced(&key)
+                .unwrap_or_else(|| format!("unknown key `{key}`: {}", advice(&key, &known)));
             return Err(mistake(&key, problem));
         }
         let value: OptionValue = value
@@ -224,6 +227,7 @@ fn choose_launch(
     }
     for table in [own, manifest] {
         if let Some(command) = &table.command {
+            check_for_shell_syntax(command)?;
             let command = parse_arguments("command", command, options)?;
             let is_program = |first: &Arg| {
                 first.is_gate() || first.as_literal().is_some_and(|word| !word.is_empty())
@@ -242,6 +246,25 @@ fn choose_launch(
     let problem =
         format!("`{name}` has no `command` or `script` and is no known adapter: {advice}");
     Err(mistake("", problem))
+}
+
+/// In `["npm", "test", "&&", "npm", "run", "lint"]` the lint would never run, and none would know.
+fn check_for_shell_syntax(command: &[Argument]) -> Result<(), Mistake> {
+    let mut words = command.iter().filter_map(|argument| match argument {
+        Argument::One(word) => Some(word.as_str()),
+        Argument::Group(_) => None,
+    });
+    let program = words.next().unwrap_or_default().trim_end_matches(".exe");
+    match words.find(|word| ["&&", "||"].contains(word)) {
+        Some(word) if !JOINING_SHELLS.contains(&program) => Err(mistake(
+            "command",
+            format!(
+                "no shell reads `command`, so `{word}` would be a plain argument: \
+                 make two adapters, or write [\"sh\", \"-c\", \"one {word} two\"]"
+            ),
+        )),
+        _ => Ok(()),
+    }
 }
 
 /// The contract that the gate family shares.

@@ -6,7 +6,7 @@ use anyhow::anyhow;
 use serde::Deserialize;
 use toml::de::{DeTable, DeValue};
 
-use super::raw::{AdapterTable, Checks, PolicyFile};
+use super::raw::{self, AdapterTable, Checks, PolicyFile};
 use super::{Adapter, Policy};
 use crate::evidence::TeamCheck;
 use crate::finding::CORE;
@@ -47,6 +47,7 @@ impl Policy {
         let document = Document { name, text, root };
         // A newer file may have keys that we lack, and then the version is the real cause.
         document.check_versions()?;
+        document.check_levels()?;
         let file = PolicyFile::deserialize(toml::Deserializer::from(table)).map_err(rejected)?;
 
         let mut tables: Vec<_> = file.adapters.into_iter().flatten().collect();
@@ -109,6 +110,25 @@ impl Document<'_> {
                  upgrade it"
             );
             return Err(self.mistake(&["version"], &problem));
+        }
+        Ok(())
+    }
+
+    /// Serde's own words for these mistakes would not help.
+    fn check_levels(&self) -> anyhow::Result<()> {
+        let rules = self
+            .root
+            .get("rules")
+            .and_then(|rules| rules.get_ref().as_table());
+        for (key, level) in rules.into_iter().flatten() {
+            let (key, level): (&str, _) = (key.get_ref(), level.get_ref());
+            let problem = match level.as_table().and_then(|inner| inner.keys().next()) {
+                Some(rule) => format!("write \"{key}/{}\", in quotes", rule.get_ref()),
+                None if level.is_str() => continue,
+                None => raw::misplaced(key)
+                    .unwrap_or_else(|| format!("`{key}` is \"fail\", \"warn\" or \"off\"")),
+            };
+            return Err(self.mistake(&["rules", key], &problem));
         }
         Ok(())
     }
@@ -185,7 +205,9 @@ fn reword(message: &str) -> String {
         let mut quoted = message.split('`').skip(1).step_by(2);
         if let Some(word) = quoted.next().filter(|_| message.starts_with(theirs)) {
             let known: Vec<&str> = quoted.collect();
-            return format!("unknown {ours} `{word}`: {}", advice(word, &known));
+            let misplaced = raw::misplaced(word).filter(|_| ours == "key");
+            return misplaced
+                .unwrap_or_else(|| format!("unknown {ours} `{word}`: {}", advice(word, &known)));
         }
     }
     let plain = |text: String, (theirs, ours): &(&str, &str)| text.replace(theirs, ours);

@@ -182,9 +182,15 @@ impl OptionValue {
     }
 }
 
-/// The keys of an `[adapters.NAME]` table.
-pub(super) fn adapter_keys() -> Vec<String> {
-    let schema = schemars::schema_for!(AdapterTable);
+/// The keys of the table that `T` is read from.
+pub(super) fn keys_of<T: JsonSchema>() -> Vec<String> {
+    let schema = schemars::schema_for!(T);
     let properties = schema.get("properties").and_then(|keys| keys.as_object());
     properties.map_or_else(Vec::new, |keys| keys.keys().cloned().collect())
+}
+
+/// For a key found in a table. TOML puts a line that is added to a file's end in its last table.
+pub(super) fn misplaced(key: &str) -> Option<String> {
+    let is_top_level = keys_of::<PolicyFile>().iter().any(|known| known == key);
+    is_top_level.then(|| format!("`{key}` belongs at the top of the file, above every [table]"))
 }

@@ -55,6 +55,11 @@ pub(super) fn decode(bytes: &[u8]) -> anyhow::Result<String> {
 }
 
 impl Policy {
+    /// What to call it before a human.
+    pub(crate) fn title(&self) -> &str {
+        (self.name.as_deref()).unwrap_or("the defaults (no gate.toml found)")
+    }
+
     /// The policy in `config`, else the one that governs the site, else the defaults.
     pub(crate) fn load(site: &Site, config: Option<&Path>) -> anyhow::Result<Self> {
         let Some(file) = config.map(Path::to_owned).or_else(|| find(site)) else {

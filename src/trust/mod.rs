@@ -190,7 +190,7 @@ fn policy_changes(
 }
 
 /// The keys whose meaning differs. Comments and layout are no change.
-pub(crate) fn differences(old: &Policy, new: &Policy) -> Vec<String> {
+fn differences(old: &Policy, new: &Policy) -> Vec<String> {
     let settings = [
         ("strict", old.strict != new.strict),
         ("max_blocks", old.max_blocks != new.max_blocks),
