@@ -290,6 +290,7 @@ fn a_bad_file_is_named_and_the_others_are_judged() {
     for name in ["binary.jsonl", "empty.jsonl", "no session log under docs"] {
         assert!(run.stderr.contains(name), "{run:?}");
     }
+    assert!(!run.stderr.contains("--latest"), "{run:?}");
     assert_eq!(rows(&project, &["logs"]).len(), 1);
     let page = page_data(&project, &["logs"]);
     assert_eq!(page["problems"].as_array().unwrap().len(), 2);

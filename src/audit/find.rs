@@ -7,7 +7,7 @@ use anyhow::{Context, bail};
 use jiff::Timestamp;
 
 use super::time;
-use crate::log::{self, locate};
+use crate::log::locate::{self, Search};
 
 #[derive(Default)]
 pub(crate) struct Found {
@@ -25,8 +25,8 @@ pub(crate) fn under(paths: &[PathBuf]) -> anyhow::Result<Found> {
         let shown = path.display();
         let metadata = (path.metadata()).with_context(|| format!("path not found: {shown}"))?;
         if metadata.is_dir() {
-            let logs = locate::logs_under(path);
-            found.problems.extend(overlooked(path, &logs));
+            let Search { logs, problems } = locate::logs_under(path);
+            found.problems.extend(problems);
             if logs.is_empty() {
                 found.problems.push(format!(
                     "no session log under {shown}: name a folder of .jsonl logs, or the file itself"
@@ -45,31 +45,9 @@ pub(crate) fn under(paths: &[PathBuf]) -> anyhow::Result<Found> {
     Ok(found)
 }
 
-/// What the search for logs passes over, though it may hide a session: a folder that cannot be
-/// read, a link to a log that is gone, and a `.json` session too damaged to be recognised.
-fn overlooked(folder: &Path, logs: &[PathBuf]) -> Vec<String> {
-    let logs: HashSet<&Path> = logs.iter().map(PathBuf::as_path).collect();
-    let mut walk = ignore::WalkBuilder::new(folder);
-    walk.standard_filters(false).sort_by_file_name(Ord::cmp);
-    walk.filter_entry(|entry| entry.file_name() != "node_modules" && entry.file_name() != ".git");
-    let problem = |entry: Result<ignore::DirEntry, ignore::Error>| {
-        let path = match &entry {
-            Ok(entry) => entry.path(),
-            Err(error) => return Some(format!("cannot search for logs: {error}")),
-        };
-        let name = path.file_name()?.to_string_lossy();
-        let is_named_a_session = path.extension()? == "json"
-            && ["session", "ses_"].iter().any(|it| name.starts_with(it));
-        let is_suspect = is_named_a_session || name.contains(".json") && !path.exists();
-        let error = (is_suspect && !logs.contains(path)).then(|| log::read(path).err())??;
-        Some(format!("{error:#}"))
-    };
-    walk.build().filter_map(problem).collect()
-}
-
 /// The sessions that the harnesses keep for a project, or for every project.
 pub(crate) fn stored(project: Option<&Path>, since: Option<Timestamp>) -> anyhow::Result<Found> {
-    let mut logs = locate::sessions(project);
+    let Search { mut logs, problems } = locate::sessions(project);
     if logs.is_empty() {
         let (whose, wider) = match project {
             Some(project) => (
@@ -78,8 +56,11 @@ pub(crate) fn stored(project: Option<&Path>, since: Option<Timestamp>) -> anyhow
             ),
             None => (String::new(), ""),
         };
+        let places = [vec![locate::places(project)], problems]
+            .concat()
+            .join("\n");
         bail!(
-            "no session log found{whose}; looked in:\n{PLACES}\nname the logs' folder as PATH{wider}"
+            "no session log found{whose}; looked in:\n{places}\nname the logs' folder as PATH{wider}"
         );
     }
     // A harness's own file is no older than its last turn. A copy may be, so `under` reads them all.
@@ -90,12 +71,6 @@ pub(crate) fn stored(project: Option<&Path>, since: Option<Timestamp>) -> anyhow
     Ok(Found {
         too_old: total - logs.len(),
         logs,
-        problems: Vec::new(),
+        problems,
     })
 }
-
-const PLACES: &str =
-    "~/.dsh/sessions (or $DSH_HOME/sessions), $DSH_SESSION_ROOT and the project's .sessions
-~/.claude/projects (or $CLAUDE_CONFIG_DIR/projects)
-~/.codex/sessions (or $CODEX_HOME/sessions)
-~/.gemini/tmp (or $GEMINI_CLI_HOME/.gemini/tmp)";

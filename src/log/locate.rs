@@ -1,21 +1,37 @@
 //! Finds session logs where the harnesses keep them.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{env, fs};
 
 use anyhow::{Result, anyhow};
-use sha2::{Digest, Sha256};
 
 use super::open::Log;
 use super::readers::Header;
+use crate::state::{digest, setting};
 use crate::transcript::Harness;
 
 const LOG_ENDINGS: [&str; 3] = [".jsonl", ".ndjson", ".json"];
 const PACKED_ENDINGS: [&str; 3] = [".zstd", ".zst", ".gz"];
 /// Folders that hold no root session.
 const SKIPPED_FOLDERS: [&str; 4] = ["subagents", "tool-results", "node_modules", ".git"];
+
+/// The logs that a search found, in the order of their paths.
+#[derive(Default)]
+pub(crate) struct Search {
+    pub(crate) logs: Vec<PathBuf>,
+    /// The folders that it could not read.
+    pub(crate) problems: Vec<String>,
+}
+
+/// A folder in which a harness keeps its logs.
+struct Store {
+    folder: PathBuf,
+    /// How far below it the root logs lie.
+    depth: usize,
+    /// They lie only in this part of each of its subfolders.
+    part: Option<&'static str>,
+}
 
 /// The newest root session that worked in `folder`, or failing that in a folder above it within
 /// its repository.
@@ -25,7 +41,7 @@ pub(crate) fn latest(folder: &Path) -> Result<PathBuf> {
         .ancestors()
         .position(|above| above.join(".git").exists())
         .unwrap_or(0);
-    let mut logs = stored_logs(Some(&folder));
+    let mut logs = stored_logs(Some(&folder)).logs;
     logs.sort_by_cached_key(|path| std::cmp::Reverse(modified(path)));
     let mut projects = folder.ancestors().take(levels + 1);
     let newest = projects.find_map(|project| {
@@ -34,29 +50,37 @@ pub(crate) fn latest(folder: &Path) -> Result<PathBuf> {
     });
     newest.cloned().ok_or_else(|| {
         anyhow!(
-            "no session log found for {}: dsh, Claude Code, Codex and Gemini CLI keep none for it; \
-             name one with --log",
-            folder.display()
+            "no session log found for {}; looked in:\n{}\nname one with --log",
+            folder.display(),
+            places(Some(&folder))
         )
     })
 }
 
-/// The root sessions that worked in or below `project`, or all of them, in the order of their paths.
-pub(crate) fn sessions(project: Option<&Path>) -> Vec<PathBuf> {
+/// The root sessions that worked in or below `project`, or all of them.
+pub(crate) fn sessions(project: Option<&Path>) -> Search {
     let project = project.map(resolved);
-    let mut logs = stored_logs(project.as_deref());
-    logs.retain(|path| match &project {
+    let mut search = stored_logs(project.as_deref());
+    search.logs.retain(|path| match &project {
         Some(project) => worked_in(path, |cwd| cwd.starts_with(project), project),
         None => may_be_root(path),
     });
-    logs
+    search
 }
 
-/// The root logs below a folder, in the order of their paths.
-pub(crate) fn logs_under(dir: &Path) -> Vec<PathBuf> {
-    let mut logs = files_under(dir, usize::MAX);
-    logs.retain(|path| may_be_root(path));
-    logs
+/// The folders that [`sessions`] looks in, a line each.
+pub(crate) fn places(project: Option<&Path>) -> String {
+    let stores = stores(project).into_iter();
+    let lines: Vec<_> = stores.map(|it| it.folder.display().to_string()).collect();
+    lines.join("\n")
+}
+
+/// The root logs below a folder.
+pub(crate) fn logs_under(dir: &Path) -> Search {
+    let mut search = Search::default();
+    search.walk(dir, usize::MAX);
+    search.logs.retain(|path| may_be_root(path));
+    search
 }
 
 /// The log of the dsh session with this id.
@@ -165,12 +189,6 @@ fn newest_dsh_log(folder: &Path) -> Option<PathBuf> {
     logs.max().map(|(_, path)| path)
 }
 
-fn setting(variable: &str) -> Option<PathBuf> {
-    env::var_os(variable)
-        .filter(|value| !value.is_empty())
-        .map(PathBuf::from)
-}
-
 fn home_of(variable: &str, default: &str) -> Option<PathBuf> {
     setting(variable).or_else(|| Some(env::home_dir()?.join(default)))
 }
@@ -187,48 +205,76 @@ fn dsh_roots(project: Option<&Path>) -> Vec<PathBuf> {
     .collect()
 }
 
-/// Every log in the harnesses' usual places, subagents' included.
-fn stored_logs(project: Option<&Path>) -> Vec<PathBuf> {
-    let mut places: Vec<_> = dsh_roots(project)
-        .into_iter()
-        .map(|root| (root, 3))
-        .collect();
-    places.extend(home_of("CLAUDE_CONFIG_DIR", ".claude").map(|home| (home.join("projects"), 2)));
-    places.extend(home_of("CODEX_HOME", ".codex").map(|home| (home.join("sessions"), 4)));
-    let gemini =
-        home_of("GEMINI_CLI_HOME", "").map(|home| entries(&home.join(".gemini").join("tmp")));
-    places.extend(
-        gemini
-            .into_iter()
-            .flatten()
-            .map(|project| (project.join("chats"), 1)),
-    );
-    let logs: BTreeSet<_> = places
-        .iter()
-        .flat_map(|(place, depth)| files_under(place, *depth))
-        .collect();
-    logs.into_iter().collect()
+fn stores(project: Option<&Path>) -> Vec<Store> {
+    let dsh = dsh_roots(project).into_iter().map(|root| (root, 3, None));
+    let others = [
+        ("CLAUDE_CONFIG_DIR", ".claude", "projects", 2, None),
+        ("CODEX_HOME", ".codex", "sessions", 4, None),
+        ("GEMINI_CLI_HOME", "", ".gemini/tmp", 1, Some("chats")),
+    ];
+    let others = (others.into_iter()).filter_map(|(variable, home, below, depth, part)| {
+        Some((home_of(variable, home)?.join(below), depth, part))
+    });
+    let store = |(folder, depth, part)| Store {
+        folder,
+        depth,
+        part,
+    };
+    dsh.chain(others).map(store).collect()
 }
 
-/// Files named like logs, without the dsh logs that a newer format has superseded.
-fn files_under(dir: &Path, depth: usize) -> Vec<PathBuf> {
-    let mut walk = ignore::WalkBuilder::new(dir);
-    walk.standard_filters(false)
-        .max_depth(Some(depth))
-        .sort_by_file_name(Ord::cmp);
-    walk.filter_entry(|entry| {
-        SKIPPED_FOLDERS
-            .iter()
-            .all(|skipped| entry.file_name() != *skipped)
-    });
-    let is_current = |path: &Path| {
-        dsh_format(&file_name(path)).is_none()
-            || path.parent().and_then(newest_dsh_log).as_deref() == Some(path)
-    };
-    let paths = walk.build().flatten().map(ignore::DirEntry::into_path);
-    paths
-        .filter(|path| is_log_name(&file_name(path)) && path.is_file() && is_current(path))
-        .collect()
+/// Every log in the harnesses' usual places, subagents' included.
+fn stored_logs(project: Option<&Path>) -> Search {
+    let mut search = Search::default();
+    for Store {
+        folder,
+        depth,
+        part,
+    } in stores(project)
+    {
+        let folders = match part {
+            Some(part) => entries(&folder).iter().map(|it| it.join(part)).collect(),
+            None => vec![folder],
+        };
+        for folder in folders.iter().filter(|folder| folder.is_dir()) {
+            search.walk(folder, depth);
+        }
+    }
+    search.logs.sort();
+    search.logs.dedup();
+    search
+}
+
+impl Search {
+    /// Adds the files named like logs, without the dsh logs that a newer format has superseded.
+    fn walk(&mut self, dir: &Path, depth: usize) {
+        let mut walk = ignore::WalkBuilder::new(dir);
+        walk.standard_filters(false)
+            .max_depth(Some(depth))
+            .sort_by_file_name(Ord::cmp);
+        walk.filter_entry(|entry| {
+            SKIPPED_FOLDERS
+                .iter()
+                .all(|skipped| entry.file_name() != *skipped)
+        });
+        let is_current = |path: &Path| {
+            dsh_format(&file_name(path)).is_none()
+                || path.parent().and_then(newest_dsh_log).as_deref() == Some(path)
+        };
+        // A link to a log that is gone stays in, so that it is reported.
+        let is_file = |path: &Path| path.metadata().map_or(true, |about| about.is_file());
+        let is_log =
+            |path: &Path| is_log_name(&file_name(path)) && is_file(path) && is_current(path);
+        for entry in walk.build() {
+            match entry {
+                Ok(entry) if is_log(entry.path()) => self.logs.push(entry.into_path()),
+                Ok(_) => {}
+                Err(error) => self
+                    .problems
+                    .push(format!("cannot search for logs: {error}")),
+            }
+        }
+    }
 }
 
 fn is_log_name(name: &str) -> bool {
@@ -242,10 +288,12 @@ fn is_log_name(name: &str) -> bool {
             .is_some_and(|stem| stem.starts_with("dsh-session"))
 }
 
-/// A file of JSON lines that cannot be read stays in, so that it is reported. Other JSON does not.
+/// A file that cannot be read stays in, so that it is reported, unless it is just some JSON.
 fn may_be_root(path: &Path) -> bool {
+    let name = file_name(path);
+    let is_named_a_session = ["session", "ses_"].iter().any(|it| name.starts_with(it));
     Log::open(path).map_or_else(
-        |_| path.extension().is_none_or(|ending| ending != "json"),
+        |_| is_named_a_session || path.extension().is_none_or(|ending| ending != "json"),
         |(log, _)| !log.header.is_subagent,
     )
 }
@@ -257,14 +305,8 @@ fn worked_in(path: &Path, wanted: impl Fn(&Path) -> bool, project: &Path) -> boo
     };
     // Gemini CLI logs only a hash of the folder, and may name it in a file beside the chats.
     let noted = || fs::read_to_string(path.parent()?.with_file_name(".project_root")).ok();
-    let hash = || Sha256::digest(project.to_string_lossy().as_bytes());
-    let same_hash = |hex: &str| {
-        hash().iter().enumerate().all(|(at, byte)| {
-            hex.get(2 * at..2 * at + 2)
-                .and_then(|pair| u8::from_str_radix(pair, 16).ok())
-                == Some(*byte)
-        })
-    };
+    let same_hash =
+        |hex: &str| hex.eq_ignore_ascii_case(&digest(project.to_string_lossy().as_bytes()));
     !header.is_subagent
         && (header
             .cwd

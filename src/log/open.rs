@@ -43,9 +43,7 @@ impl Log {
     pub(super) fn open(path: &Path) -> Result<(Self, Enclosed)> {
         let name = path.to_string_lossy();
         if path.is_dir() {
-            bail!(
-                "cannot read log: {name}: it is a folder; pass a session's log file, or use --latest"
-            );
+            bail!("cannot read log: {name}: it is a folder; pass a session's log file");
         }
         match File::open(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => bail!("log not found: {name}"),
@@ -198,10 +196,10 @@ fn detect(source: &mut Source, name: &str) -> Result<Header> {
         }
     }
     if seen == 0 {
-        bail!("log is empty: {name}; pass the log of a session that has begun, or use --latest");
+        bail!("log is empty: {name}; pass the log of a session that has begun");
     }
     bail!(
         "unrecognised log: {name}: no line is a record of dsh, Claude Code, Codex, Gemini CLI, OpenCode \
-         or the flat format; pass the session log that the harness wrote, or use --latest"
+         or the flat format; pass the session log that the harness wrote"
     )
 }

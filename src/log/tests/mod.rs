@@ -91,7 +91,8 @@ fn rows(text: &str) -> Vec<Value> {
 fn recorded_logs() -> Vec<std::path::PathBuf> {
     let logs = super::locate::logs_under(
         &std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/logs"),
-    );
+    )
+    .logs;
     assert!(logs.len() > 20);
     logs
 }

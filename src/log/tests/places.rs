@@ -25,5 +25,5 @@ fn only_current_root_logs_are_listed() {
         std::fs::write(path, text).unwrap();
     }
     let expected = ["a/session.v10.jsonl", "c/broken.jsonl"].map(|name| folder.path().join(name));
-    assert_eq!(logs_under(folder.path()), expected);
+    assert_eq!(logs_under(folder.path()).logs, expected);
 }
