@@ -115,7 +115,9 @@ fn finding_lines(finding: &Finding) -> Vec<String> {
         ),
         format!("       - {}", finding.message),
     ];
-    let excerpt = finding.excerpt.iter().flat_map(|excerpt| excerpt.lines());
+    let excerpt = finding.excerpt.as_deref();
+    let excerpt = excerpt.filter(|excerpt| !finding.message.contains(&format!("\"{excerpt}\"")));
+    let excerpt = excerpt.into_iter().flat_map(str::lines);
     lines.extend(excerpt.map(|line| paint(DIM, &format!("       | {line}"))));
     lines.extend((finding.suggestion.iter()).map(|fix| format!("       fix: {fix}")));
     lines
