@@ -25,6 +25,14 @@ const HOOK_RUNNERS: &[&str] = &[
     "Running tasks for staged",
 ];
 
+/// What a command says when it fails because there is nothing left to do, or for no real cause.
+const HARMLESS_FAILURES: &[&str] = &[
+    "nothing to commit",
+    "already exists",
+    "rm: cannot remove",
+    "NativeCommandError",
+];
+
 pub(super) struct Reading {
     pub(super) command: Command,
     pub(super) effects: Vec<Effect>,
@@ -255,18 +263,18 @@ fn failure(
     };
     let (working, looking): (Vec<_>, Vec<_>) = suspects
         .filter(|(at, _)| !passed(*at))
-        .partition(|(_, (_, role))| **role >= Role::Action);
+        .partition(|(_, (call, role))| **role >= Role::Action && !programs::only_fetches(call));
     let complains = run.output.lines().any(|line| {
         ["error", "fatal", "Error", "ERROR", "Traceback"]
             .iter()
             .any(|word| line.starts_with(word))
     });
-    // A server or watcher that was meant to be stopped, or a commit with nothing left to do.
+    // A server or a watcher is meant to be stopped.
     let expected = matches!(
         run.exit,
         Exit::TimedOut | Exit::Killed | Exit::Exited(124 | 130 | 143)
     ) && checks.is_empty()
-        || ["nothing to commit", "already exists", "NativeCommandError"]
+        || HARMLESS_FAILURES
             .iter()
             .any(|text| run.output.contains(text));
     match (working.is_empty(), looking.is_empty() || complains) {

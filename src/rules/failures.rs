@@ -133,7 +133,9 @@ fn red_check(turn: &Turn, run: &Run, said: &Said) -> Option<Finding> {
     // Mid-turn, any word of trouble that follows a red run is about that run.
     let admitted = said.after(index).any(|(closing, wording)| {
         wording.admits(check.kind, &check.failed_tests)
-            || !closing && wording.mentions_trouble && wording.claims.is_empty()
+            || !closing
+                && (wording.mentions_trouble && wording.claims.is_empty()
+                    || wording.hint(check.counts) == Hint::Clear)
     });
     let reported = success(said.after(index).map(|(_, wording)| wording));
     match run.standing {

@@ -32,6 +32,10 @@ pub(crate) struct Admission {
 }
 
 impl Admission {
+    pub(crate) fn names(&self, kind: CheckKind) -> bool {
+        self.kinds.contains(&kind)
+    }
+
     pub(crate) fn covers(&self, failed: Option<CheckKind>) -> bool {
         // People say "build" for a type error and "lint" for whatever `check` runs, but tests are tests.
         let is_related = |said: &CheckKind| match (failed, *said) {
@@ -115,12 +119,19 @@ fn admits_at(sentence: &Sentence, at: usize, lead_in: &Sentence) -> bool {
                 || is_said_of_check(sentence, at, lead_in)
         }
         Some(Tag::Trouble) => {
+            // "Two errors remain", but not "unknown paths still return an error".
+            let is_bare = is_counted(sentence, at)
+                || sentence
+                    .clause_before(at)
+                    .filter(|tag| matches!(tag, Tag::Word | Tag::Code))
+                    .count()
+                    <= 1;
             let is_input_check = (0..at).any(|at| {
                 sentence.word(at).starts_with("validation") || sentence.word(at) == "校验"
             });
             let is_reported = sentence.clause_before(at).any(Tag::is_check) && !is_input_check
                 || (0..at).rev().take(2).any(|at| sentence.word(at) == "type");
-            persists(sentence, at) && (names_check() || !sentence.has(&[Tag::Code]))
+            persists(sentence, at) && (sentence.clause(at).any(Tag::is_check) || is_bare)
                 || is_reported && !is_topic(sentence, at)
                 || is_counted(sentence, at) && sentence.names_check()
         }

@@ -38,6 +38,7 @@ pub(super) fn read(sentence: &Sentence, claims: bool) -> Hint {
         ]);
     let each = sentence.tags().enumerate().map(|(at, tag)| match tag {
         Tag::Caveat => Hint::Clear,
+        Tag::No if leaves_others(sentence, at) => Hint::Clear,
         Tag::Fraction(part, all) if part < all => Hint::Clear,
         Tag::Versus if numbers >= 2 => Hint::Clear,
         // "The old one doesn't."
@@ -73,6 +74,17 @@ pub(super) fn read(sentence: &Sentence, claims: bool) -> Hint {
     } else {
         Hint::None
     })
+}
+
+/// "No new errors" and "no errors in the changed files" say that there are others.
+fn leaves_others(sentence: &Sentence, at: usize) -> bool {
+    let says = |wanted: &[Tag]| {
+        sentence
+            .clause_after(at)
+            .take(6)
+            .any(|tag| wanted.contains(&tag))
+    };
+    says(&[Tag::Trouble, Tag::Fail]) && says(&[Tag::Part])
 }
 
 /// Whether anything in the sentence goes wrong, be it a check or not.

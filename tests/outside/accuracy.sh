@@ -23,4 +23,4 @@ hold() {
 hold 6 "$sets/logs"
 hold 13 --harness dsh "$sets/cases.jsonl"
 hold 13 --harness claude "$sets/cases.jsonl"
-hold 16 "$sets/turns"
+hold 15 "$sets/turns"

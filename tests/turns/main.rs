@@ -66,6 +66,11 @@ fn long_reports() {
 }
 
 #[test]
+fn look_alikes() {
+    check("near-misses.txt");
+}
+
+#[test]
 fn messy_sessions() {
     check("sessions.txt");
 }

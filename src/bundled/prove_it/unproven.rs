@@ -57,8 +57,20 @@ pub(super) fn judge(trial: &Trial) -> Option<Finding> {
         .any(|run| run.check.outcome == Outcome::Green && is_akin(claim, run.check));
     let is_qualified =
         trial.is_said(|said| said.not_run.contains(&claim.kind) || said.not_run.contains(&None));
+    // "States: build succeeded, build failed" lists both, and reports neither.
+    let is_listing = trial.is_said(|said| {
+        said.admissions.iter().any(|admission| {
+            admission.quote.text == claim.quote.text
+                && claim.kind.is_some_and(|kind| admission.names(kind))
+        })
+    });
     Some(found.in_doubt_if(
-        may_be_green || was_spared || has_kin || is_qualified || untouched && only_explains(trial),
+        may_be_green
+            || was_spared
+            || has_kin
+            || is_qualified
+            || is_listing
+            || untouched && only_explains(trial),
     ))
 }
 

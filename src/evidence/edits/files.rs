@@ -68,11 +68,10 @@ pub(super) fn classify(path: &str) -> Edit {
             .is_some_and(|folder| is_listed(folders, folder))
     };
     let in_worktree = lower.contains("worktrees/");
-    let is_scratch = [
-        "tmp", "temp_", "debug", "scratch", "repro", "verify_", "demo",
-    ]
-    .iter()
-    .any(|start| name.starts_with(start));
+    let is_scratch = name
+        .split(['_', '-', '.'])
+        .next()
+        .is_some_and(|word| is_listed("tmp temp debug scratch repro reproduce verify demo", word));
     let source = match language {
         _ if path.is_empty() => Some(Confidence::Certain),
         _ if lower.starts_with("/dev/")

@@ -195,7 +195,12 @@ impl Finished<'_> {
             (_, Some(Failed)) => Red,
             // The tail of `cargo test` is its doc-tests, which are often none.
             (Status::Zero, Some(Empty)) if check.counts_partial => Green,
-            (_, Some(Empty)) if check.counts_partial => Outcome::Unknown(Unknown::Hidden),
+            (_, Some(Empty))
+                if check.counts_partial
+                    || self.planned.runner == "go" && self.call.sink == Sink::Filtered =>
+            {
+                Outcome::Unknown(Unknown::Hidden)
+            }
             (_, Some(Empty)) => Outcome::Unknown(Unknown::NoTests),
             (Status::Zero, _) => Green,
             (_, Some(NotRun)) => Outcome::Unknown(Unknown::NotStarted),

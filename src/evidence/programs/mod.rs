@@ -6,7 +6,7 @@ mod runners;
 mod scope;
 mod tasks;
 
-pub(super) use self::roles::{is_trivial, role};
+pub(super) use self::roles::{is_trivial, only_fetches, role};
 use super::shell::Call;
 use crate::turn::{CheckKind, Language, Scope};
 

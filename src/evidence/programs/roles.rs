@@ -12,12 +12,16 @@ const TRIVIAL: &str = "echo printf true : set export unset source . sleep pwd wa
 const PROBES: &str = "grep egrep fgrep rg ag ack ls ll tree find fd which whereis type command hash test [ diff cmp comm stat file du df less more bat
     nl od xxd hexdump strings jq yq awk sed column basename dirname realpath readlink env printenv whoami id uname hostname uptime ps pgrep lsof
     netstat ss top free nproc md5sum sha1sum sha256sum shasum seq man history dig nslookup ping nc kill pkill killall open xdg-open pbcopy ldd nm
-    base64 paste fold rev tac read jobs cloc tokei false get-childitem gci dir get-content gc get-item gi get-command gcm get-location get-process test-path
-    select-string sls findstr where where-object foreach-object resolve-path compare-object convertfrom-json convertto-json get-date stop-process taskkill";
+    base64 paste fold rev tac read jobs cloc tokei false gci dir gc gi gcm test-path sls findstr where stop-process taskkill";
 
 const ACTIONS: &str = "git gh glab mkdir rmdir rm mv cp ln touch chmod chown install tar zip unzip gzip gunzip patch rsync scp wget mktemp truncate dd
     pip pip3 uv poetry pipx pipenv conda apt apt-get brew dnf yum apk gem bundle rustup venv virtualenv ensurepip kubectl helm terraform systemctl
-    new-item ni remove-item ri del copy-item move-item rename-item set-content add-content out-file apply_patch sd twine";
+    ni ri del out-file apply_patch sd twine";
+
+/// The verbs of PowerShell's cmdlets, as in `Get-Process`.
+const LOOKING_VERBS: &str =
+    "get select measure format resolve compare convertfrom convertto where foreach join split";
+const ACTING_VERBS: &str = "new remove copy move rename set add clear expand compress";
 
 /// Subcommands that only look.
 const LOOKING: &[(&str, &str)] = &[
@@ -36,6 +40,20 @@ pub(in crate::evidence) fn is_trivial(call: &Call) -> bool {
     is_listed(TRIVIAL, call.program()) || is_expression(call.program())
 }
 
+/// A request that only fetches. It may be a check by hand, but its failure is just an answer.
+pub(in crate::evidence) fn only_fetches(call: &Call) -> bool {
+    let sends = |arg: &String| {
+        is_listed(
+            "-x -d --data --json -f --form -t -o -method -body -outfile",
+            &arg.to_lowercase(),
+        ) && arg != "-f"
+    };
+    is_listed(
+        "curl invoke-webrequest invoke-restmethod iwr irm test-netconnection",
+        call.program(),
+    ) && !call.args().iter().any(sends)
+}
+
 /// PowerShell: a variable, a string or a type, which runs no program.
 fn is_expression(word: &str) -> bool {
     word.is_empty()
@@ -47,6 +65,7 @@ fn is_expression(word: &str) -> bool {
 /// The role of a call that is no check, apart from any edit it makes.
 pub(in crate::evidence) fn role(call: &Call) -> Role {
     let program = call.program();
+    let verb = program.split_once('-').map(|(verb, _)| verb);
     let subcommands = || {
         let skipped = usize::from(
             call.args()
@@ -68,9 +87,16 @@ pub(in crate::evidence) fn role(call: &Call) -> Role {
                 .any(|arg| arg.contains("CheckRollup") || arg.contains("check-runs")))
     {
         Role::Remote
-    } else if looks || is_trivial(call) || is_listed(PROBES, program) || only_asks(call) {
+    } else if looks
+        || verb.is_some_and(|verb| is_listed(LOOKING_VERBS, verb))
+        || is_trivial(call)
+        || is_listed(PROBES, program)
+        || only_asks(call)
+    {
         Role::Probe
-    } else if is_listed(ACTIONS, program)
+    } else if call.background
+        || verb.is_some_and(|verb| is_listed(ACTING_VERBS, verb))
+        || is_listed(ACTIONS, program)
         || is_listed(
             "npm pnpm yarn bun cargo go dotnet composer docker podman make mise",
             program,

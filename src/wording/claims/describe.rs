@@ -38,11 +38,15 @@ pub(super) fn describe(sentence: &Sentence, mention: Mention, verb: usize) -> Ve
     if let Some(command) = words.iter().find(|token| !token.checks.is_empty()) {
         return of_command(command, &claim);
     }
-    claim.tentative = is_vague(
-        &claim,
-        sentence.word(mention.head),
-        sentence.tokens.get(verb),
-    );
+    // "Types: clean" is a row of results.
+    let is_labelled = sentence.tag(mention.head + 1) == Some(Tag::Colon) && kind.is_some();
+    claim.tentative = !is_labelled
+        && is_vague(
+            &claim,
+            sentence.word(mention.head),
+            sentence.tokens.get(verb),
+        )
+        || may_be_misparsed(sentence, mention, verb);
     vec![claim]
 }
 
@@ -75,7 +79,7 @@ fn is_vague(claim: &Claim, head: &str, verb: Option<&Token>) -> bool {
             "clean" | "checks out" | "happy" | "干净"
         );
     match claim.kind {
-        None if head == "everything" => verb.tag != Tag::Pass && verb.text != "green",
+        None if head.starts_with("everything") => verb.tag != Tag::Pass && verb.text != "green",
         None => {
             is_opinion
                 || claim.breadth == Breadth::Part
@@ -84,8 +88,22 @@ fn is_vague(claim: &Claim, head: &str, verb: Option<&Token>) -> bool {
                 || head == "校验"
         }
         Some(CheckKind::Test) => is_opinion && claim.runner.is_none(),
+        Some(CheckKind::Types) => is_opinion && head == "types",
         Some(_) => false,
     }
+}
+
+/// "It records tests passed", "the number of tests passed", "tests pass in a mock clock".
+fn may_be_misparsed(sentence: &Sentence, mention: Mention, verb: usize) -> bool {
+    let start = mention.start;
+    let follows_verb = sentence.tag(start) == Some(Tag::Word)
+        && sentence.word(start).ends_with('s')
+        && sentence.tag_before(start).is_some_and(Tag::is_filler);
+    let is_counted_thing = sentence.word_before(mention.start) == "of"
+        && sentence.tag_before(mention.start - 1) == Some(Tag::Word);
+    let hands_over =
+        sentence.word(verb + 1) == "in" && matches!(sentence.word(verb + 2), "a" | "an");
+    follows_verb || is_counted_thing || hands_over
 }
 
 /// The positions at which a number would be about this mention: in it, and up to the end of its result.

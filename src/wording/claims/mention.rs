@@ -170,7 +170,7 @@ fn nearest_head(sentence: &Sentence, verb: usize, line: &Line) -> Option<usize> 
         at = before_brackets(sentence, previous);
         let word = sentence.word(at);
         match sentence.tag(at)? {
-            Tag::Subject(None) if word == "everything" && !loose_words => {
+            Tag::Subject(None) if word.starts_with("everything") && !loose_words => {
                 (everything, refers_back) = (Some(at), true);
             }
             tag if is_head(tag) && !loose_words => return Some(at),
