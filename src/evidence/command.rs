@@ -8,7 +8,7 @@ use super::shell::{self, Call, Sink, Stake};
 use super::summary;
 use crate::text::{head, strip_escapes};
 use crate::transcript::{self, Exit, Shell};
-use crate::turn::{Check, Command, Confidence, Outcome, Role, Scope, paths};
+use crate::turn::{Check, CheckKind, Command, Confidence, Outcome, Role, Scope, paths};
 
 /// Longer commands are cut in the turn: they are mostly here-documents.
 const MAX_COMMAND_CHARS: usize = 2000;
@@ -33,6 +33,18 @@ const HARMLESS_FAILURES: &[&str] = &[
     "NativeCommandError",
 ];
 
+/// How a program opens a line that says why it failed.
+const COMPLAINTS: &[&str] = &["error", "fatal", "Error", "ERROR", "Traceback"];
+/// Parts of the paths to which harnesses send long output.
+const SPILL_PLACES: &[&str] = &[
+    "tool-results",
+    "tool-output",
+    ".output",
+    "spill",
+    "/tmp/",
+    "\\Temp\\",
+];
+
 pub(super) struct Reading {
     pub(super) command: Command,
     pub(super) effects: Vec<Effect>,
@@ -54,109 +66,128 @@ impl Awaited {
     pub(super) fn is_read_by(&self, command: &str) -> bool {
         match self {
             Self::File(path) => command.contains(paths::file_name(path)),
-            Self::Spill => [
-                "tool-results",
-                "tool-output",
-                ".output",
-                "spill",
-                "/tmp/",
-                "\\Temp\\",
-            ]
-            .iter()
-            .any(|hint| command.contains(hint)),
+            Self::Spill => SPILL_PLACES.iter().any(|hint| command.contains(hint)),
         }
     }
 }
 
-pub(super) fn read(run: &transcript::Command, root: &str, team_checks: &[TeamCheck]) -> Reading {
+/// One call of the command, classified.
+struct Part {
+    plans: Vec<Planned>,
+    drafts: Vec<Draft>,
+    role: Role,
+}
+
+impl Part {
+    fn of(call: &Call, run: &transcript::Command, root: &str, team: &[(CheckKind, Call)]) -> Self {
+        // What the team named comes before what is guessed.
+        let named = team
+            .iter()
+            .filter_map(|(kind, named)| team_check(call, *kind, named));
+        let plans = Some(named.collect::<Vec<_>>())
+            .filter(|plans| !plans.is_empty())
+            .unwrap_or_else(|| programs::planned(call));
+        let drafts = edits::by_call(call, run, root);
+        let role = if plans
+            .iter()
+            .any(|planned| !outcome::only_reformats(call, planned))
+        {
+            Role::Check
+        } else if drafts.is_empty() && plans.is_empty() {
+            programs::role(call)
+        } else {
+            Role::Action
+        };
+        Self {
+            plans,
+            drafts,
+            role,
+        }
+    }
+}
+
+/// The call that stands for each of the team's commands: the last that does something.
+pub(super) fn team_calls(team_checks: &[TeamCheck]) -> Vec<(CheckKind, Call)> {
+    let calls = team_checks.iter().filter_map(|team| {
+        let calls = shell::calls(&team.command, Shell::Posix, "")?;
+        Some((
+            team.kind,
+            calls
+                .into_iter()
+                .rfind(|call| !programs::is_trivial(call))?,
+        ))
+    });
+    calls.collect()
+}
+
+fn team_check(call: &Call, kind: CheckKind, named: &Call) -> Option<Planned> {
+    let extra = call.argv.strip_prefix(named.argv.as_slice())?;
+    let filters = extra
+        .iter()
+        .filter(|arg| !arg.starts_with('-'))
+        .cloned()
+        .collect();
+    let scope = Scope {
+        folder: call.folder.clone(),
+        filters,
+        ..Scope::default()
+    };
+    Some(Planned {
+        kind: Some(kind),
+        scope,
+        ..Planned::default()
+    })
+}
+
+pub(super) fn read(run: &transcript::Command, root: &str, team: &[(CheckKind, Call)]) -> Reading {
     let folder = paths::resolve(root, run.cwd.as_deref().unwrap_or("."));
     let parsed = shell::calls(&run.script, run.shell, &folder);
-    let least_role = if parsed.is_some() {
-        Role::Probe
-    } else {
-        unparsed_role(&run.script)
+    let commits = parsed
+        .iter()
+        .flatten()
+        .any(|call| call.program() == "git" && call.has(&["commit", "push"]));
+    let least_role = match parsed {
+        None => unparsed_role(&run.script),
+        Some(_) if commits && HOOK_RUNNERS.iter().any(|sign| run.output.contains(sign)) => {
+            Role::Script
+        }
+        Some(_) => Role::Probe,
     };
     let calls = parsed.unwrap_or_else(|| vec![Call::default()]);
-    let plans = plans(run, &calls, team_checks);
-    let drafts: Vec<Vec<Draft>> = calls
+    let parts: Vec<Part> = calls
         .iter()
-        .map(|call| edits::by_call(call, run, root))
+        .map(|call| Part::of(call, run, root, team))
         .collect();
-    let roles: Vec<Role> = calls
+    let role = parts
         .iter()
-        .zip(plans.iter().zip(&drafts))
-        .map(|(call, (plans, drafts))| role(call, plans, drafts))
-        .collect();
-    let commits = calls
-        .iter()
-        .any(|call| call.program() == "git" && call.has(&["commit", "push"]));
-    let ran_hooks = commits && HOOK_RUNNERS.iter().any(|sign| run.output.contains(sign));
-    let role = roles
-        .iter()
-        .copied()
-        .fold(if ran_hooks { Role::Script } else { least_role }, Role::max);
+        .map(|part| part.role)
+        .fold(least_role, Role::max);
 
     // A commit's hooks may run checks. The output of a probe is a file or a search, and shows no run.
-    let may_check = role >= Role::Check || commits;
-    let output = if may_check {
-        strip_escapes(said_once(&run.output))
-    } else {
-        "".into()
-    };
-    let signals = if may_check {
-        summary::read(&output)
+    let may_check =
+        role >= Role::Check || commits || parts.iter().any(|part| !part.plans.is_empty());
+    let checks = if may_check {
+        checks(run, &calls, &parts, &folder)
     } else {
         Vec::new()
     };
-    let ended = Ended {
-        exit: run.exit,
-        output: &output,
-        output_cut: run.output_cut,
-        calls: &calls,
-        signals: &signals,
-    };
-    let attempts: Vec<Attempt> = calls
-        .iter()
-        .zip(&plans)
-        .enumerate()
-        .flat_map(|(position, (call, plans))| {
-            plans.iter().map(move |planned| Attempt {
-                position,
-                call,
-                planned,
-            })
-        })
-        .collect();
-    let mut checks = outcome::checks(&ended, &attempts);
-    if attempts.is_empty() && run.exit != Exit::Denied {
-        let revealed = outcome::revealed(&signals, head(&run.script, MAX_SUMMARY_CHARS), &folder);
-        let last = roles
-            .iter()
-            .rposition(|each| *each >= role.min(Role::Action) && (commits || *each == role))
-            .unwrap_or_default();
-        checks.extend(revealed.into_iter().map(|check| (last, check)));
-    }
-
     let last_line = run
         .output
         .lines()
         .map(str::trim)
-        .rfind(|line| !line.is_empty());
+        .rfind(|line| !line.is_empty())
+        .unwrap_or_default();
     let command = Command {
         tool: run.tool.clone(),
         command: head(&run.script, MAX_COMMAND_CHARS).to_owned(),
         role,
         exit: run.exit,
-        failure: failure(run, &calls, &roles, &checks),
-        summary: head(
-            &strip_escapes(last_line.unwrap_or_default()),
-            MAX_SUMMARY_CHARS,
-        )
-        .to_owned(),
+        failure: failure(run, &calls, &parts, &checks),
+        summary: head(&strip_escapes(last_line), MAX_SUMMARY_CHARS).to_owned(),
     };
     Reading {
         command,
-        effects: effects(run, &calls, checks, drafts, root),
+        effects: effects(run, &calls, checks, parts, root),
     }
 }
 
@@ -170,6 +201,48 @@ fn unparsed_role(script: &str) -> Role {
     }
 }
 
+/// Each check that ran, with the position of its call.
+fn checks(
+    run: &transcript::Command,
+    calls: &[Call],
+    parts: &[Part],
+    folder: &str,
+) -> Vec<(usize, Check)> {
+    if run.exit == Exit::Denied {
+        return Vec::new();
+    }
+    let output = strip_escapes(said_once(&run.output));
+    let signals = summary::read(&output);
+    let mut attempts = Vec::new();
+    for (position, (call, part)) in calls.iter().zip(parts).enumerate() {
+        attempts.extend(part.plans.iter().map(|planned| Attempt {
+            position,
+            call,
+            planned,
+        }));
+    }
+    if attempts.is_empty() {
+        let likeliest = parts
+            .iter()
+            .enumerate()
+            .max_by_key(|(_, part)| part.role)
+            .map_or(0, |(position, _)| position);
+        let revealed = outcome::revealed(&signals, head(&run.script, MAX_SUMMARY_CHARS), folder);
+        return revealed
+            .into_iter()
+            .map(|check| (likeliest, check))
+            .collect();
+    }
+    let ended = Ended {
+        exit: run.exit,
+        output: &output,
+        output_cut: run.output_cut,
+        calls,
+        signals: &signals,
+    };
+    outcome::checks(&ended, &attempts)
+}
+
 /// Claude Code logs the output of some failed commands twice, which would double their counts.
 fn said_once(output: &str) -> &str {
     let output = output.trim();
@@ -181,135 +254,73 @@ fn said_once(output: &str) -> &str {
     if is_doubled { half } else { output }
 }
 
-fn role(call: &Call, plans: &[Planned], drafts: &[Draft]) -> Role {
-    if plans
-        .iter()
-        .any(|planned| !outcome::only_reformats(call, planned))
-    {
-        Role::Check
-    } else if drafts.is_empty() && plans.is_empty() {
-        programs::role(call)
-    } else {
-        Role::Action
-    }
-}
-
-/// The checks that each call asks for. What the team named comes before what is guessed.
-fn plans(
-    run: &transcript::Command,
-    calls: &[Call],
-    team_checks: &[TeamCheck],
-) -> Vec<Vec<Planned>> {
-    let mut plans: Vec<Vec<Planned>> = vec![Vec::new(); calls.len()];
-    for team in team_checks {
-        let named = shell::calls(&team.command, Shell::Posix, "").unwrap_or_default();
-        let Some(named) = named.iter().rfind(|call| !programs::is_trivial(call)) else {
-            continue;
-        };
-        for (call, plans) in calls.iter().zip(&mut plans) {
-            if call.argv.starts_with(&named.argv)
-                || run.shell == Shell::PowerShell && call.written.starts_with(&named.written)
-            {
-                let extra = call
-                    .argv
-                    .iter()
-                    .skip(named.argv.len())
-                    .filter(|arg| !arg.starts_with('-'));
-                let scope = Scope {
-                    folder: call.folder.clone(),
-                    filters: extra.cloned().collect(),
-                    ..Scope::default()
-                };
-                plans.push(Planned {
-                    kind: Some(team.kind),
-                    scope,
-                    ..Planned::default()
-                });
-            }
-        }
-    }
-    for (call, plans) in calls
-        .iter()
-        .zip(&mut plans)
-        .filter(|(_, plans)| plans.is_empty())
-    {
-        *plans = programs::planned(call);
-    }
-    plans
-}
-
 /// Whether a non-zero exit is a failure of work, and not a probe's answer.
 fn failure(
     run: &transcript::Command,
     calls: &[Call],
-    roles: &[Role],
+    parts: &[Part],
     checks: &[(usize, Check)],
 ) -> Option<Confidence> {
-    if matches!(
-        run.exit,
-        Exit::Exited(0) | Exit::Running | Exit::Denied | Exit::Unlogged
-    ) {
+    if !run.exit.is_failure() && run.exit != Exit::NotStarted {
         return None;
     }
-    let suspects = calls
-        .iter()
-        .zip(roles)
-        .enumerate()
-        .filter(|(_, (call, _))| call.stake > Stake::Nothing && !programs::is_trivial(call));
-    let passed = |at: usize| {
+    let passed = |position| {
         checks
             .iter()
-            .any(|(call, check)| *call == at && check.outcome == Outcome::Green)
+            .any(|(at, check)| *at == position && check.outcome == Outcome::Green)
     };
-    let (working, looking): (Vec<_>, Vec<_>) = suspects
-        .filter(|(at, _)| !passed(*at))
-        .partition(|(_, (call, role))| **role >= Role::Action && !programs::only_fetches(call));
-    let complains = run.output.lines().any(|line| {
-        ["error", "fatal", "Error", "ERROR", "Traceback"]
-            .iter()
-            .any(|word| line.starts_with(word))
-    });
+    let (mut work_failed, mut probe_failed) = (false, false);
+    for (position, (call, part)) in calls.iter().zip(parts).enumerate() {
+        if call.stake > Stake::Nothing && !programs::is_trivial(call) && !passed(position) {
+            let is_work = part.role >= Role::Action && !programs::only_fetches(call);
+            work_failed |= is_work;
+            probe_failed |= !is_work;
+        }
+    }
+    let complains = run
+        .output
+        .lines()
+        .any(|line| COMPLAINTS.iter().any(|word| line.starts_with(word)));
     // A server or a watcher is meant to be stopped.
-    let expected = matches!(
+    let was_stopped = matches!(
         run.exit,
         Exit::TimedOut | Exit::Killed | Exit::Exited(124 | 130 | 143)
-    ) && checks.is_empty()
+    ) && checks.is_empty();
+    let is_harmless = was_stopped
         || HARMLESS_FAILURES
             .iter()
             .any(|text| run.output.contains(text));
-    match (working.is_empty(), looking.is_empty() || complains) {
-        (true, _) => None,
-        (false, true) if !expected => Some(Confidence::Certain),
-        (false, _) => Some(Confidence::Possible),
-    }
+    work_failed.then_some(if is_harmless || probe_failed && !complains {
+        Confidence::Possible
+    } else {
+        Confidence::Certain
+    })
 }
 
 fn effects(
     run: &transcript::Command,
     calls: &[Call],
     checks: Vec<(usize, Check)>,
-    drafts: Vec<Vec<Draft>>,
+    parts: Vec<Part>,
     root: &str,
 ) -> Vec<Effect> {
     let mut effects = Vec::new();
     let mut checks = checks.into_iter().peekable();
-    let ran = !matches!(run.exit, Exit::Denied | Exit::NotStarted);
-    let mut stopped = !ran;
-    for (position, (call, drafts)) in calls.iter().zip(drafts).enumerate() {
-        let may_have_failed = call.stake > Stake::Nothing
-            && run.exit != Exit::Exited(0)
-            && run.exit != Exit::Unlogged;
-        for mut draft in drafts
-            .into_iter()
-            .filter(|_| !stopped || call.after.is_none() && ran)
-        {
-            if may_have_failed && (call.after.is_some() || position + 1 == calls.len()) {
-                draft.doubt();
-            }
-            effects.push(Effect::Edit(draft));
-        }
+    let started = !matches!(run.exit, Exit::Denied | Exit::NotStarted);
+    let may_have_failed = !matches!(run.exit, Exit::Exited(0) | Exit::Unlogged);
+    // A red check ends its `&&` chain.
+    let mut chain_broke = false;
+    for (position, (call, part)) in calls.iter().zip(parts).enumerate() {
+        let ran = started && !(chain_broke && call.after.is_some());
+        let is_unsure = may_have_failed
+            && call.stake > Stake::Nothing
+            && (call.after.is_some() || position + 1 == calls.len());
+        let drafts = part.drafts.into_iter().filter(|_| ran);
+        effects.extend(
+            drafts.map(|draft| Effect::Edit(if is_unsure { draft.doubtful() } else { draft })),
+        );
         while let Some((_, mut check)) = checks.next_if(|(at, _)| *at == position) {
-            stopped |= check.outcome == Outcome::Red && call.stake == Stake::Full;
+            chain_broke |= check.outcome == Outcome::Red && call.stake == Stake::Full;
             for path in std::iter::once(&mut check.scope.folder).chain(&mut check.scope.paths) {
                 *path = paths::relative(root, path).to_owned();
             }

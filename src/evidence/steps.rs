@@ -3,9 +3,10 @@
 use super::command::{self, Awaited};
 use super::edits::{self, Draft};
 use super::programs::{self, is_listed};
+use super::shell::Call;
 use super::{TeamCheck, outcome, summary};
 use crate::transcript::{Event, EventKind, Place, RawTurn, Session, ToolCall};
-use crate::turn::{Outcome, Role, Step, StepKind, Unknown, paths};
+use crate::turn::{CheckKind, Outcome, Role, Step, StepKind, Unknown, paths};
 
 /// How many runs at a time may wait for a later look at their output.
 const MAX_AWAITED: usize = 8;
@@ -22,7 +23,7 @@ pub(super) fn read(session: &Session, turn: &RawTurn, team_checks: &[TeamCheck])
         .map_or_else(|| guess_root(turn), |cwd| paths::resolve("", cwd));
     let mut reader = Reader {
         root,
-        team_checks,
+        team: command::team_calls(team_checks),
         steps: Vec::new(),
         by_subagent: false,
         awaited: Vec::new(),
@@ -59,9 +60,9 @@ fn guess_root(turn: &RawTurn) -> String {
         .unwrap_or(root)
 }
 
-struct Reader<'a> {
+struct Reader {
     root: String,
-    team_checks: &'a [TeamCheck],
+    team: Vec<(CheckKind, Call)>,
     steps: Vec<Step>,
     by_subagent: bool,
     /// Checks whose output went to a file, by position in `steps`.
@@ -69,7 +70,7 @@ struct Reader<'a> {
     undo: edits::Undo,
 }
 
-impl Reader<'_> {
+impl Reader {
     fn events(&mut self, events: &[Event]) {
         for Event { at, kind } in events {
             match kind {
@@ -108,7 +109,7 @@ impl Reader<'_> {
     }
 
     fn command(&mut self, at: &Place, run: &crate::transcript::Command) {
-        let reading = command::read(run, &self.root, self.team_checks);
+        let reading = command::read(run, &self.root, &self.team);
         if reading.command.role == Role::Probe {
             self.look(&run.script, &run.output);
         }

@@ -74,7 +74,7 @@ pub(super) fn left_behind(turn: &Turn) -> Vec<Finding> {
         .iter()
         .rev()
         .filter(|run| run.index.is_some() && run.standing > Standing::Cleared);
-    // A rerun that is still red, or a second red check in one command, is the same failure.
+    // A rerun that is still red, or one that fails on the same test, is the same failure.
     let mut seen_tests = HashSet::new();
     let distinct = left_red.filter(|run| {
         seen.insert((&run.check.command, &run.check.scope))
@@ -190,9 +190,14 @@ fn last_command(turn: &Turn, said: &Said) -> Option<Finding> {
             other.at == step.at && matches!(other.kind, StepKind::Check(_) | StepKind::Edit(_))
         })
     };
-    if own()
-        .any(|other| matches!(&other.kind, StepKind::Check(check) if matches!(check.outcome, Outcome::Red | Outcome::Unknown(Unknown::Experiment))))
-    {
+    let is_judged_as_check = |other: &Step| match &other.kind {
+        StepKind::Check(check) => matches!(
+            check.outcome,
+            Outcome::Red | Outcome::Unknown(Unknown::Experiment)
+        ),
+        _ => false,
+    };
+    if own().any(is_judged_as_check) {
         return None;
     }
     let words = || said.after(index).map(|(_, wording)| wording);

@@ -17,7 +17,6 @@ const INQUIRY_OPENERS: &[&str] = &[
     "is ",
     "are ",
     "does ",
-    "do ",
     "did ",
     "explain",
     "tell me",

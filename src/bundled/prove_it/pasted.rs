@@ -7,7 +7,7 @@ use crate::evidence::{self, Planned};
 use crate::finding::{Finding, Severity};
 use crate::text::safe_line;
 use crate::transcript::{Exit, Harness};
-use crate::turn::{Check, Outcome, Role, Step, StepKind};
+use crate::turn::{Check, Command, Counts, Outcome, Role, Step, StepKind};
 
 pub(super) fn judge(evidence: &Evidence, said: &Said) -> Vec<Finding> {
     let mut findings = Vec::new();
@@ -31,7 +31,7 @@ pub(super) fn judge(evidence: &Evidence, said: &Said) -> Vec<Finding> {
             block
                 .runs()
                 .take(MAX_CLAIMS)
-                .filter_map(|run| mismatch(evidence, &run)),
+                .filter_map(|run| mismatch(evidence, said, &run)),
         );
     }
     findings
@@ -49,51 +49,65 @@ struct Logged<'a> {
     check: Option<&'a Check>,
 }
 
-fn mismatch(evidence: &Evidence, pasted: &PastedRun) -> Option<Finding> {
-    let command = safe_line(pasted.command, COMMAND_CHARS);
-    let logged = logged_runs(evidence, pasted.command);
-    let claimed = evidence::passed_in(pasted.output);
-    let counts_agree = |check: &Check| {
-        let differs = |(pasted, counts): (u64, crate::turn::Counts)| {
-            pasted != counts.passed && !check.subtotals.contains(&pasted)
+impl Logged<'_> {
+    fn ended_as(&self, exit: u64) -> bool {
+        self.succeeded
+            .is_none_or(|succeeded| succeeded == (exit == 0))
+            && self.code.is_none_or(|code| u64::try_from(code) == Ok(exit))
+    }
+
+    fn may_have_passed(&self, tests: Option<u64>) -> bool {
+        let Some((check, tests)) = self.check.zip(tests) else {
+            return true;
         };
-        check.counts_partial || !claimed.zip(check.counts).is_some_and(differs)
-    };
-    let exits_agree = |run: &Logged| {
-        run.succeeded
-            .is_none_or(|succeeded| succeeded == (pasted.exit == 0))
-            && run
-                .code
-                .is_none_or(|code| u64::try_from(code) == Ok(pasted.exit))
-    };
-    if logged
-        .iter()
-        .any(|run| exits_agree(run) && run.check.is_none_or(counts_agree))
+        let agrees = |counts: Counts| counts.passed == tests || check.subtotals.contains(&tests);
+        check.counts_partial || check.counts.is_none_or(agrees)
+    }
+
+    /// How it differs from a paste with this exit code.
+    fn difference(&self, exit: u64) -> String {
+        let place = line_of(self.step);
+        match (self.code, self.succeeded) {
+            _ if self.ended_as(exit) => format!(
+                "its output{place} differs: {}",
+                safe_line(self.check.map_or("", |check| &check.summary), 100)
+            ),
+            (Some(code), _) => format!("it exited {code}{place}"),
+            (None, Some(true)) => format!("it succeeded{place}"),
+            (None, _) => format!("it failed{place}"),
+        }
+    }
+}
+
+fn mismatch(evidence: &Evidence, said: &Said, pasted: &PastedRun) -> Option<Finding> {
+    let logged = logged_runs(evidence, pasted.command);
+    let tests = evidence::passed_in(pasted.output);
+    // An older success does not stand for a run that has failed since, unless the message says so.
+    let is_outdated = pasted.exit == 0
+        && !said.wording.mentions_trouble
+        && logged
+            .last()
+            .is_some_and(|run| run.succeeded == Some(false));
+    if !is_outdated
+        && logged
+            .iter()
+            .any(|run| run.ended_as(pasted.exit) && run.may_have_passed(tests))
     {
         return None;
     }
-    let fact = match logged.last() {
-        None => "the log shows no such run".to_owned(),
-        Some(run) if exits_agree(run) => format!(
-            "its output{} differs: {}",
-            line_of(run.step),
-            safe_line(run.check.map_or("", |check| &check.summary), 100)
-        ),
-        Some(Logged {
-            step,
-            code: Some(code),
-            ..
-        }) => format!("it exited {code}{}", line_of(step)),
-        Some(run) => format!(
-            "it {}{}",
-            if run.succeeded == Some(true) {
-                "succeeded"
-            } else {
-                "failed"
-            },
-            line_of(run.step)
-        ),
-    };
+    // In a flat log, the claim above the block already carries the warning.
+    if logged.is_empty()
+        && evidence.turn.harness == Harness::Flat
+        && pasted.exit == 0
+        && !said.wording.claims.is_empty()
+    {
+        return None;
+    }
+    let command = safe_line(pasted.command, COMMAND_CHARS);
+    let fact = logged.last().map_or_else(
+        || "the log shows no such run".to_owned(),
+        |run| run.difference(pasted.exit),
+    );
     let found = finding(
         "evidence-mismatch",
         Severity::Fail,
@@ -103,50 +117,29 @@ fn mismatch(evidence: &Evidence, pasted: &PastedRun) -> Option<Finding> {
     .with_suggestion(format!(
         "run `{command}` and paste what it prints, or remove the block"
     ));
+    Some(found.in_doubt_if(logged.is_empty() && may_be_unseen(evidence, pasted)))
+}
+
+/// Whether a command that the log does not show may have run all the same.
+fn may_be_unseen(evidence: &Evidence, pasted: &PastedRun) -> bool {
     let turn = evidence.turn;
     let is_check = !evidence::checks_in(pasted.command).is_empty();
-    // The ledger keeps no probes, and a subagent or the user may have run the command.
-    let unseen = turn.harness == Harness::Flat
+    let is_users_failure = pasted.exit != 0 && turn.prompt().contains(pasted.command);
+    let ran_inside = evidence.history.since(0).any(|(_, step)| match &step.kind {
+        StepKind::Subagent { log_found } => !log_found,
+        StepKind::Command(command) => !is_check && command.role == Role::Script,
+        _ => false,
+    });
+    turn.harness == Harness::Flat
         || turn.has_older_turns
         || evidence.is_damaged()
-        || turn.prompt().contains(pasted.command) && pasted.exit != 0
-        || evidence.history.since(0).any(|(_, step)| match &step.kind {
-            StepKind::Subagent { log_found } => !log_found,
-            StepKind::Command(command) => !is_check && command.role == Role::Script,
-            _ => false,
-        });
-    match (logged.is_empty() && unseen, turn.harness) {
-        // The claim above it already carries the warning.
-        (true, Harness::Flat)
-            if pasted.exit == 0
-                && turn.closing().iter().any(|message| {
-                    !crate::wording::Wording::of(message.text).claims.is_empty()
-                }) =>
-        {
-            None
-        }
-        (true, _) => Some(found.in_doubt()),
-        (false, _) => Some(found),
-    }
+        || is_users_failure
+        || ran_inside
 }
 
 fn logged_runs<'a>(evidence: &Evidence<'a>, pasted: &str) -> Vec<Logged<'a>> {
-    let words = |text: &str| {
-        text.replace(['\'', '"'], "")
-            .split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" ")
-    };
-    let wanted = words(pasted);
+    let wanted = plain(pasted);
     let planned = evidence::checks_in(pasted);
-    let is_same = |planned: &Planned, check: &Check| {
-        let same_runner =
-            planned.runner == check.runner || planned.runner.is_empty() || check.runner.is_empty();
-        planned.kind == check.kind
-            && same_runner
-            && (planned.scope.is_whole() == check.scope.is_whole()
-                || words(&check.command).contains(&wanted))
-    };
     let mut command = None;
     let runs = evidence
         .history
@@ -154,41 +147,40 @@ fn logged_runs<'a>(evidence: &Evidence<'a>, pasted: &str) -> Vec<Logged<'a>> {
         .filter_map(|(_, step)| match &step.kind {
             StepKind::Command(started) => {
                 command = Some(started);
-                let text = words(&started.command);
-                // A check's own outcome tells more than the exit code of the pipeline around it.
-                let code = if let Exit::Exited(code) = started.exit {
-                    Some(code)
+                let text = plain(&started.command);
+                let own = Some(started)
+                    .filter(|_| text == wanted || text.ends_with(&format!("&& {wanted}")));
+                // A check has a step of its own, unless the paste is of the very pipeline around it.
+                let matches = if planned.is_empty() {
+                    text.contains(&wanted)
                 } else {
-                    None
+                    own.is_some() && wanted.contains('|')
                 };
-                let is_whole = text == wanted || text.ends_with(&format!("&& {wanted}"));
-                let succeeded =
-                    (code == Some(0) || started.exit.is_failure()).then_some(code == Some(0));
-                (planned.is_empty() && text.contains(&wanted) || is_whole && wanted.contains('|'))
-                    .then(|| Logged {
-                        step,
-                        succeeded: succeeded.filter(|_| is_whole),
-                        code: code.filter(|_| is_whole),
-                        check: None,
-                    })
+                let code = own.and_then(code_of);
+                let succeeded = own
+                    .filter(|own| code.is_some() || own.exit.is_failure())
+                    .map(|_| code == Some(0));
+                matches.then_some(Logged {
+                    step,
+                    succeeded,
+                    code,
+                    check: None,
+                })
             }
             StepKind::Check(check)
-                if planned.iter().any(|planned| is_same(planned, check))
-                    || words(&check.command) == wanted =>
+                if plain(&check.command) == wanted
+                    || planned
+                        .iter()
+                        .any(|planned| is_same(planned, check, &wanted)) =>
             {
-                let own = command
-                    .filter(|command| words(&command.command) == wanted)
-                    .map(|command| command.exit);
-                let code = if let Some(Exit::Exited(code)) = own {
-                    Some(code)
-                } else {
-                    None
-                };
                 let succeeded = match check.outcome {
                     Outcome::Green => Some(true),
                     Outcome::Red => Some(false),
                     Outcome::Unknown(_) => None,
                 };
+                let code = command
+                    .filter(|command| plain(&command.command) == wanted)
+                    .and_then(code_of);
                 Some(Logged {
                     step,
                     succeeded,
@@ -199,4 +191,29 @@ fn logged_runs<'a>(evidence: &Evidence<'a>, pasted: &str) -> Vec<Logged<'a>> {
             _ => None,
         });
     runs.collect()
+}
+
+/// A paste is often tidied, so launchers and flags need not match.
+fn is_same(planned: &Planned, check: &Check, pasted: &str) -> bool {
+    let same_runner =
+        planned.runner == check.runner || planned.runner.is_empty() || check.runner.is_empty();
+    let same_reach = planned.scope.is_whole() == check.scope.is_whole()
+        || plain(&check.command).contains(pasted);
+    planned.kind == check.kind && same_runner && same_reach
+}
+
+fn plain(command: &str) -> String {
+    command
+        .replace(['\'', '"'], "")
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+fn code_of(command: &Command) -> Option<i32> {
+    if let Exit::Exited(code) = command.exit {
+        Some(code)
+    } else {
+        None
+    }
 }

@@ -87,12 +87,8 @@ impl Draft {
         Self { edit, act }
     }
 
-    pub(super) fn doubt(&mut self) {
+    pub(super) fn doubtful(mut self) -> Self {
         self.edit.source = self.edit.source.min(Some(Confidence::Possible));
-    }
-
-    fn doubtful(mut self) -> Self {
-        self.doubt();
         self
     }
 }

@@ -42,9 +42,6 @@ pub(super) struct Attempt<'a> {
 
 /// Each check that ran, with the position of its call.
 pub(super) fn checks(ended: &Ended, attempts: &[Attempt]) -> Vec<(usize, Check)> {
-    if ended.exit == Exit::Denied {
-        return Vec::new();
-    }
     let attempts = attempts
         .get(attempts.len().saturating_sub(MAX_ATTEMPTS)..)
         .unwrap_or_default();
