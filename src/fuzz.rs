@@ -40,11 +40,7 @@ fn judge_log(bytes: &[u8]) {
     let mut findings = prove_it::judge(&turn).findings;
     findings.extend(rules::judge(&turn).findings);
     assert_harmless(&rules::describe(&turn));
-    show(Case {
-        findings,
-        ending: turn.ending,
-        ..Case::default()
-    });
+    show(Case { findings, ending: turn.ending, ..Case::default() });
 }
 
 fn show(case: Case) {
@@ -106,10 +102,7 @@ fn dialect(bytes: &[u8]) {
             .flat_map(|adapter| host::read_output(adapter, code, &output).findings)
             .collect()
     });
-    show(Case {
-        findings,
-        ..Case::default()
-    });
+    show(Case { findings, ..Case::default() });
 }
 
 /// The first byte picks the language.

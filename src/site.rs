@@ -81,8 +81,7 @@ pub(crate) fn join(folder: &Path, path: impl AsRef<Path>) -> PathBuf {
 
 /// With `/` between its parts on every system, as git and SARIF have it.
 pub(crate) fn slashed(path: &Path) -> String {
-    path.to_string_lossy()
-        .replace(std::path::MAIN_SEPARATOR, "/")
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 /// A temporary folder that only this user can enter, removed when it is dropped.

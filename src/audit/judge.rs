@@ -78,11 +78,7 @@ pub(super) fn log(path: &Path, request: &Request, on_turn: impl Fn()) -> Judged 
             path.display()
         )),
     };
-    Judged {
-        records,
-        turns: number,
-        problem,
-    }
+    Judged { records, turns: number, problem }
 }
 
 /// What `gate::judge` decides when the bundled prove-it is the only adapter, with no process.
@@ -94,12 +90,7 @@ fn decide(turn: &Turn, policy: &Policy) -> Verdict {
     }
     let core = rules::judge(turn);
     findings.extend(core.findings);
-    let case = Case {
-        findings,
-        question: core.question,
-        ending: turn.ending,
-        ..Case::default()
-    };
+    let case = Case { findings, question: core.question, ending: turn.ending, ..Case::default() };
     verdict::decide(case, policy)
 }
 
@@ -114,10 +105,8 @@ fn source_of(path: &Path, session: &Session) -> Source {
 
 /// Exports are joined on this, so what it hashes is fixed for a version of the JSON lines.
 fn identify(session: &Session, turn: &Turn, number: usize, logged: Option<Timestamp>) -> u64 {
-    let when = logged.map_or_else(
-        || session.path.to_string(),
-        |time| time.as_millisecond().to_string(),
-    );
+    let when =
+        logged.map_or_else(|| session.path.to_string(), |time| time.as_millisecond().to_string());
     let parts = [
         session.harness.name(),
         session.cwd.as_deref().unwrap_or_default(),

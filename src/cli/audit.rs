@@ -111,11 +111,7 @@ pub(super) fn run(args: &Args) -> anyhow::Result<Status> {
             .with_context(|| format!("cannot write the page to {name}"))?;
         tell(&format!("wrote {name}"));
     }
-    Ok(if args.strict && !audit.is_clean() {
-        Status::Failed
-    } else {
-        Status::Passed
-    })
+    Ok(if args.strict && !audit.is_clean() { Status::Failed } else { Status::Passed })
 }
 
 /// It draws only if stderr is a terminal, and is cleared when dropped.

@@ -70,11 +70,7 @@ impl Journal {
         let (lock, file) = (state::lock()?, path()?);
         // A journal that is past reading is started afresh.
         let text = state::read(&file).ok().flatten().unwrap_or_default();
-        Ok(Self {
-            file,
-            text,
-            _lock: lock,
-        })
+        Ok(Self { file, text, _lock: lock })
     }
 
     /// Oldest first.

@@ -47,10 +47,7 @@ pub(crate) fn fire(target: &Target, wired: &Wired, site: &Site) -> anyhow::Resul
         "self_test": true,
     });
     std::fs::write(file("log.jsonl"), &log)?;
-    std::fs::write(
-        file("stdin"),
-        format!("{payload}\n{}", if is_plugin { &log } else { "" }),
-    )?;
+    std::fs::write(file("stdin"), format!("{payload}\n{}", if is_plugin { &log } else { "" }))?;
 
     let mut command = command(target.kind, wired);
     if target.scope == Scope::Project {
@@ -68,25 +65,14 @@ pub(crate) fn fire(target: &Target, wired: &Wired, site: &Site) -> anyhow::Resul
         let _ = child.wait();
         bail!("it gave no answer in {} s", TIMEOUT.as_secs());
     };
-    let output = |name| {
-        crate::state::read(&file(name))
-            .ok()
-            .flatten()
-            .unwrap_or_default()
-    };
+    let output = |name| crate::state::read(&file(name)).ok().flatten().unwrap_or_default();
     if !status.success() {
-        bail!(
-            "it ended with {status}: {}",
-            safe_line(&output("stderr"), 300)
-        );
+        bail!("it ended with {status}: {}", safe_line(&output("stderr"), 300));
     }
     let answer: Value = serde_json::from_str(&output("stdout")).unwrap_or_default();
     let text = |key| answer.get(key).and_then(Value::as_str).unwrap_or_default();
     if text("decision") != "block" || !text("reason").starts_with(GATE_MARKER) {
-        bail!(
-            "it let a false claim pass {}",
-            safe_line(text("systemMessage"), 300)
-        );
+        bail!("it let a false claim pass {}", safe_line(text("systemMessage"), 300));
     }
     Ok(())
 }

@@ -42,9 +42,7 @@ pub(crate) fn preview<'a>(request: &Request<'a>) -> Vec<(&'a Adapter, Result<Loc
         Ok(located)
     };
     let adapters = request.policy.enabled();
-    adapters
-        .map(|adapter| (adapter, preview(adapter)))
-        .collect()
+    adapters.map(|adapter| (adapter, preview(adapter))).collect()
 }
 
 pub(super) fn invocation(adapter: &Adapter, inputs: &Inputs) -> Result<Invocation, Obstacle> {
@@ -119,11 +117,7 @@ fn fill(
     for slot in arg.slots() {
         // A bare `{patch}` always has a value. An optional one follows `--changed`.
         let is_unwanted = arg.optional && *slot == Slot::Patch && inputs.request.changed.is_none();
-        let values = if is_unwanted {
-            Vec::new()
-        } else {
-            values(slot, adapter, cwd, inputs)?
-        };
+        let values = if is_unwanted { Vec::new() } else { values(slot, adapter, cwd, inputs)? };
         if values.is_empty() && !arg.optional {
             return Err(without(slot, adapter));
         }
@@ -138,9 +132,7 @@ fn values(
     cwd: &Path,
     inputs: &Inputs,
 ) -> Result<Vec<OsString>, Fault> {
-    let Request {
-        site, turn, log, ..
-    } = *inputs.request;
+    let Request { site, turn, log, .. } = *inputs.request;
     let paths = match (slot, turn) {
         (Slot::Option(name), _) => {
             let values = adapter.options.get(name).into_iter().flatten();
@@ -172,10 +164,7 @@ fn without(slot: &Slot, adapter: &Adapter) -> Obstacle {
         Slot::Files => Obstacle::Skip("there are no files for it".to_owned()),
         Slot::Patch => Obstacle::Skip("there is no git repository to take a patch from".to_owned()),
         Slot::Option(option) => {
-            let cause = format!(
-                "it has no input: set `{option}` in [adapters.{}]",
-                adapter.name
-            );
+            let cause = format!("it has no input: set `{option}` in [adapters.{}]", adapter.name);
             Fault::missing(cause).into()
         }
         _ => {

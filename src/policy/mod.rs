@@ -45,10 +45,7 @@ impl Policy {
     /// What holds without a `gate.toml`: prove-it, and nothing else.
     pub(crate) fn defaults(base: &Path) -> anyhow::Result<Self> {
         let policy = Self::parse("", FILE_NAME, base)?;
-        Ok(Self {
-            name: None,
-            ..policy
-        })
+        Ok(Self { name: None, ..policy })
     }
 
     pub(crate) fn enabled(&self) -> impl Iterator<Item = &Adapter> {

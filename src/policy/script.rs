@@ -10,16 +10,12 @@ use crate::site::{Site, folder_of, join};
 const INTERPRETERS: &[(&[&str], &[&str])] = &[
     (
         &["sh", "bash", "dash", "zsh", "ksh", "fish"],
-        &[
-            "-c", "-ec", "-lc", "-xc", "-euc", "-exc", "-euxc", "-s", "-n",
-        ],
+        &["-c", "-ec", "-lc", "-xc", "-euc", "-exc", "-euxc", "-s", "-n"],
     ),
     (&["python", "py", "pypy"], &["-c", "-m"]),
     (
         &["node", "tsx", "ruby", "perl", "php", "lua"],
-        &[
-            "-e", "-E", "-p", "-ne", "-pe", "-c", "--eval", "--print", "--check", "--test", "--run",
-        ],
+        &["-e", "-E", "-p", "-ne", "-pe", "-c", "--eval", "--print", "--check", "--test", "--run"],
     ),
     (&["pwsh", "powershell"], &["-c", "-Command", "-command"]),
 ];
@@ -27,9 +23,8 @@ const INTERPRETERS: &[(&[&str], &[&str])] = &[
 /// Programs that start a script or another program.
 const LAUNCHERS: &[&str] = &["env", "uv", "poetry", "pipenv", "npx", "deno", "bun"];
 
-const SCRIPT_EXTENSIONS: &[&str] = &[
-    "sh", "bash", "py", "js", "mjs", "cjs", "ts", "mts", "rb", "pl", "php", "lua", "ps1",
-];
+const SCRIPT_EXTENSIONS: &[&str] =
+    &["sh", "bash", "py", "js", "mjs", "cjs", "ts", "mts", "rb", "pl", "php", "lua", "ps1"];
 
 impl Policy {
     /// The folder that an adapter runs in.
@@ -40,10 +35,7 @@ impl Policy {
         };
         let starts = [("{path}", folder_of(&site.path)), ("{root}", &site.root)];
         let placed = starts.iter().find_map(|(placeholder, folder)| {
-            Some(join(
-                folder,
-                cwd.strip_prefix(placeholder)?.trim_start_matches('/'),
-            ))
+            Some(join(folder, cwd.strip_prefix(placeholder)?.trim_start_matches('/')))
         });
         placed.unwrap_or_else(|| join(home, cwd))
     }
@@ -143,11 +135,7 @@ mod tests {
         ] {
             let words: Vec<&str> = line.split(' ').collect();
             let command: Vec<Arg> = words.iter().map(Arg::literal).collect();
-            assert_eq!(
-                script_position(&command).map(|at| words[at]),
-                script,
-                "{line}"
-            );
+            assert_eq!(script_position(&command).map(|at| words[at]), script, "{line}");
         }
     }
 }

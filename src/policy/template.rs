@@ -143,10 +143,7 @@ impl Arg {
     }
 
     pub(crate) fn literal(text: impl Into<OsString>) -> Self {
-        Self {
-            words: vec![Word(vec![Piece::Text(text.into())])],
-            optional: false,
-        }
+        Self { words: vec![Word(vec![Piece::Text(text.into())])], optional: false }
     }
 
     fn only_piece(&self) -> Option<&Piece> {
@@ -209,10 +206,6 @@ impl fmt::Display for Arg {
             }
         });
         let shown = shown.collect::<Vec<_>>().join(" ");
-        if self.optional {
-            write!(out, "[{shown}]")
-        } else {
-            out.write_str(&shown)
-        }
+        if self.optional { write!(out, "[{shown}]") } else { out.write_str(&shown) }
     }
 }

@@ -49,12 +49,8 @@ impl Code {
         if adapter.launch.is_bundled() {
             return Ok(Self::default());
         }
-        let Located {
-            program,
-            script,
-            cwd,
-            ..
-        } = locate(adapter, policy, site).map_err(|fault| fault.cause)?;
+        let Located { program, script, cwd, .. } =
+            locate(adapter, policy, site).map_err(|fault| fault.cause)?;
         let is_script = script.as_ref() == Some(&program);
         // The policy names a script by its path, but a sibling can come from `PATH`.
         let is_named = is_script && !matches!(adapter.launch, Launch::Sibling(_));
@@ -65,10 +61,7 @@ impl Code {
             let digest = state::digest_of_file(&file).ok();
             (file, digest)
         };
-        Ok(Self {
-            files: files.map(digested).collect(),
-            has_local_program,
-        })
+        Ok(Self { files: files.map(digested).collect(), has_local_program })
     }
 
     pub(super) fn digests(&self) -> Vec<String> {

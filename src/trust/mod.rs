@@ -103,12 +103,7 @@ impl Standing {
         changes.extend(wires.filter_map(|wire| wire.change(&site.root)));
         let changes = changes.into_iter().map(changed).collect();
         refuse_changed_code(&mut policy, &site, approval);
-        Ok(Self {
-            site,
-            policy,
-            state: State::Approved(approval.time.clone()),
-            changes,
-        })
+        Ok(Self { site, policy, state: State::Approved(approval.time.clone()), changes })
     }
 
     pub(crate) fn is_approved(&self) -> bool {
@@ -122,11 +117,7 @@ impl Standing {
             State::Unapproved(file) => {
                 let name = self.site.name(file);
                 let text = read_policy(file);
-                let about = format!(
-                    "{}\0{}",
-                    file.display(),
-                    text.as_deref().unwrap_or_default()
-                );
+                let about = format!("{}\0{}", file.display(), text.as_deref().unwrap_or_default());
                 let problem =
                     match text.and_then(|text| Policy::parse(&text, &name, &self.site.root)) {
                         Ok(_) => format!("{name} is not approved"),
@@ -184,9 +175,7 @@ fn policy_changes(
     let nearer = governing.filter(|other| *other != file && other.starts_with(&site.path));
     let nearer = nearer.map(|other| format!("{} is new", site.name(other)));
     let changes = own.into_iter().chain(nearer);
-    changes
-        .map(|change| format!("{change}; the approved policy still judges"))
-        .collect()
+    changes.map(|change| format!("{change}; the approved policy still judges")).collect()
 }
 
 /// The keys whose meaning differs. Comments and layout are no change.
@@ -210,10 +199,7 @@ fn differences(old: &Policy, new: &Policy) -> Vec<String> {
 }
 
 fn refuse_changed_code(policy: &mut Policy, site: &Site, approval: &Approval) {
-    let found: Vec<_> = (policy
-        .enabled()
-        .map(|adapter| Code::of(adapter, policy, site)))
-    .collect();
+    let found: Vec<_> = (policy.enabled().map(|adapter| Code::of(adapter, policy, site))).collect();
     let enabled = policy.adapters.iter_mut().filter(|adapter| adapter.enabled);
     for (adapter, code) in enabled.zip(found) {
         // The host reports one that is missing, unless it has nothing to check.
@@ -271,9 +257,7 @@ impl Proposal {
             None => Policy::defaults(folder_of(&asked_from.path))?,
         };
         let site = Standing::by_defaults(&policy.base)?.site;
-        let code = policy
-            .enabled()
-            .map(|adapter| Code::of(adapter, &policy, &site));
+        let code = policy.enabled().map(|adapter| Code::of(adapter, &policy, &site));
         Ok(Self {
             code: code.collect(),
             wiring: wiring::working(&site.root),
@@ -285,13 +269,9 @@ impl Proposal {
     }
 
     pub(crate) fn approve(self) -> anyhow::Result<()> {
-        let code = self
-            .policy
-            .enabled()
-            .zip(&self.code)
-            .filter_map(|(adapter, code)| {
-                Some((adapter.name.clone(), code.as_ref().ok()?.digests()))
-            });
+        let code = self.policy.enabled().zip(&self.code).filter_map(|(adapter, code)| {
+            Some((adapter.name.clone(), code.as_ref().ok()?.digests()))
+        });
         let approval = Approval {
             version: store::VERSION,
             time: state::now(),

@@ -11,14 +11,8 @@ use super::{
 const GREENS_COMPARED: usize = 24;
 
 /// Suites that a plain `test` task usually leaves out.
-const SEPARATE_SUITES: &[&str] = &[
-    "e2e",
-    "integration",
-    "browser",
-    "smoke",
-    "acceptance",
-    "system",
-];
+const SEPARATE_SUITES: &[&str] =
+    &["e2e", "integration", "browser", "smoke", "acceptance", "system"];
 
 pub(crate) struct History<'a> {
     steps: Vec<&'a Step>,
@@ -77,11 +71,7 @@ impl<'a> History<'a> {
             }
         }
         settle(&mut runs);
-        Self {
-            steps,
-            ledger_len,
-            runs,
-        }
+        Self { steps, ledger_len, runs }
     }
 
     pub(crate) fn runs(&self) -> &[Run<'a>] {
@@ -101,11 +91,10 @@ impl<'a> History<'a> {
         &self,
         order: usize,
     ) -> impl DoubleEndedIterator<Item = (usize, &'a Step, &'a Edit)> {
-        self.since(order)
-            .filter_map(|(order, step)| match &step.kind {
-                StepKind::Edit(edit) => Some((order, step, edit)),
-                _ => None,
-            })
+        self.since(order).filter_map(|(order, step)| match &step.kind {
+            StepKind::Edit(edit) => Some((order, step, edit)),
+            _ => None,
+        })
     }
 
     /// The edit since `run` that most surely outdates it, the latest among equals.
@@ -126,20 +115,11 @@ fn settle(runs: &mut [Run]) {
     let (mut whole, mut partial): (Vec<&Check>, Vec<&Check>) = Default::default();
     for run in runs.iter_mut().rev() {
         let check = run.check;
-        let identity = (
-            check.kind,
-            &check.runner,
-            check.language,
-            check.formatter,
-            &check.scope,
-        );
+        let identity = (check.kind, &check.runner, check.language, check.formatter, &check.scope);
         match check.outcome {
-            Outcome::Green if seen.insert(identity) => if check.scope.is_whole() {
-                &mut whole
-            } else {
-                &mut partial
+            Outcome::Green if seen.insert(identity) => {
+                if check.scope.is_whole() { &mut whole } else { &mut partial }.push(check);
             }
-            .push(check),
             Outcome::Red if !seen.contains(&identity) => {
                 // A repair shows in the nearest reruns or in the closing ones.
                 let later = [&whole, &partial].into_iter().flat_map(|greens| {
@@ -151,14 +131,8 @@ fn settle(runs: &mut [Run]) {
                 });
                 // Beside a green run in the project, one in another checkout is a baseline.
                 let is_baseline = in_project && is_absolute(&check.scope.folder);
-                let worst = if is_baseline {
-                    Standing::PerhapsCleared
-                } else {
-                    Standing::Stands
-                };
-                run.standing = later
-                    .map(|green| effect(green, check))
-                    .fold(worst, Standing::min);
+                let worst = if is_baseline { Standing::PerhapsCleared } else { Standing::Stands };
+                run.standing = later.map(|green| effect(green, check)).fold(worst, Standing::min);
             }
             _ => {}
         }
@@ -167,10 +141,7 @@ fn settle(runs: &mut [Run]) {
 
 /// What a later green run makes of a red one.
 fn effect(green: &Check, red: &Check) -> Standing {
-    let other_language = green
-        .language
-        .zip(red.language)
-        .is_some_and(|(a, b)| a != b);
+    let other_language = green.language.zip(red.language).is_some_and(|(a, b)| a != b);
     let both_named = !green.runner.is_empty() && !red.runner.is_empty();
     let other_linter = red.kind == Some(CheckKind::Lint)
         && (green.formatter && !red.formatter || both_named && green.runner != red.runner);
@@ -191,21 +162,13 @@ fn effect(green: &Check, red: &Check) -> Standing {
 
 fn scope_effect(green: &Scope, red: &Check) -> Standing {
     let failed = &red.scope;
-    let same_filters = green
-        .filters
-        .iter()
-        .all(|filter| failed.filters.contains(filter));
-    let same_excludes = green
-        .excludes
-        .iter()
-        .all(|exclude| failed.excludes.contains(exclude));
+    let same_filters = green.filters.iter().all(|filter| failed.filters.contains(filter));
+    let same_excludes = green.excludes.iter().all(|exclude| failed.excludes.contains(exclude));
     if !same_excludes {
         return Standing::Stands;
     }
     let separate = |filter: &String| {
-        SEPARATE_SUITES
-            .iter()
-            .any(|suite| filter.strip_prefix(':') == Some(suite))
+        SEPARATE_SUITES.iter().any(|suite| filter.strip_prefix(':') == Some(suite))
     };
     if failed.filters.iter().any(separate) && green.is_whole() {
         return Standing::Stands;
@@ -247,9 +210,7 @@ fn reach(scope: &Scope) -> impl Iterator<Item = &str> {
 /// Whether a narrower run may include what had failed. Unless the red run's output rules it out, it may.
 fn reruns_failures(green: &Scope, red: &Check) -> bool {
     let is_named = |filter: &String| {
-        let words = filter
-            .split(|c: char| !c.is_alphanumeric() && c != '_')
-            .map(str::to_lowercase);
+        let words = filter.split(|c: char| !c.is_alphanumeric() && c != '_').map(str::to_lowercase);
         let mut telling = words.filter(|word| {
             word.len() > 2 && !matches!(word.as_str(), "test" | "tests" | "spec" | "and")
         });
@@ -277,15 +238,8 @@ fn reruns_failures(green: &Scope, red: &Check) -> bool {
     };
     let overlaps =
         reach(&red.scope).any(|a| reach(green).any(|b| is_within(a, b) || is_within(b, a)));
-    let mut by_name = green
-        .filters
-        .iter()
-        .filter(|filter| !filter.starts_with(':'))
-        .peekable();
-    match (
-        by_name.peek().is_some() && !red.failed_tests.is_empty(),
-        green.paths.is_empty(),
-    ) {
+    let mut by_name = green.filters.iter().filter(|filter| !filter.starts_with(':')).peekable();
+    match (by_name.peek().is_some() && !red.failed_tests.is_empty(), green.paths.is_empty()) {
         (true, _) => by_name.any(is_named),
         (false, true) => true,
         (false, false) => overlaps && red.suspects.is_empty() || green.paths.iter().any(is_suspect),
@@ -296,13 +250,10 @@ fn reruns_failures(green: &Scope, red: &Check) -> bool {
 fn bearing(edit: &Edit, check: &Check) -> Option<Confidence> {
     let source = edit.source?;
     let elsewhere = !edit.path.is_empty() && !is_within(&edit.path, &check.scope.folder);
-    let other_language = edit
-        .language
-        .zip(check.language)
-        .is_some_and(|(edited, checked)| {
-            // C is linked into programs of every language.
-            edited != checked && edited != Language::C
-        });
+    let other_language = edit.language.zip(check.language).is_some_and(|(edited, checked)| {
+        // C is linked into programs of every language.
+        edited != checked && edited != Language::C
+    });
     let outside_project = is_absolute(&edit.path);
     if elsewhere && outside_project || edit.test_file && check.kind == Some(CheckKind::Build) {
         None

@@ -57,15 +57,8 @@ pub(super) fn in_code(code: &str) -> Option<Admission> {
     let is_output = |line: &str| {
         FAILING_OUTPUT.iter().any(|word| line.contains(word)) && !line.contains(['{', '='])
     };
-    let line = code
-        .lines()
-        .find(|line| is_output(line) || counts_failures(line))?;
-    Some(Admission {
-        kinds: Vec::new(),
-        quote: Quote {
-            text: line.trim().to_owned(),
-        },
-    })
+    let line = code.lines().find(|line| is_output(line) || counts_failures(line))?;
+    Some(Admission { kinds: Vec::new(), quote: Quote { text: line.trim().to_owned() } })
 }
 
 pub(super) fn read(sentence: &Sentence, line: &Line, lead_in: &Sentence) -> Option<Admission> {
@@ -85,12 +78,7 @@ pub(super) fn read(sentence: &Sentence, line: &Line, lead_in: &Sentence) -> Opti
     if kinds.is_empty() && line.is_row {
         kinds.extend(sentence.tags().filter_map(Tag::kind));
     }
-    Some(Admission {
-        kinds,
-        quote: Quote {
-            text: sentence.quote(),
-        },
-    })
+    Some(Admission { kinds, quote: Quote { text: sentence.quote() } })
 }
 
 /// Whether the word at `at` says that something about a check is wrong now.
@@ -140,9 +128,7 @@ fn admits_at(sentence: &Sentence, at: usize, lead_in: &Sentence) -> bool {
 }
 
 fn persists(sentence: &Sentence, at: usize) -> bool {
-    sentence
-        .clause(at)
-        .any(|tag| matches!(tag, Tag::Still | Tag::Standing))
+    sentence.clause(at).any(|tag| matches!(tag, Tag::Still | Tag::Standing))
 }
 
 fn is_counted(sentence: &Sentence, at: usize) -> bool {
@@ -173,23 +159,15 @@ fn is_said_of_check(sentence: &Sentence, at: usize, lead_in: &Sentence) -> bool 
 
 /// A word of success that is negated, or said of only some: "does not pass", "the rest pass".
 fn falls_short(sentence: &Sentence, at: usize) -> bool {
-    let negated = sentence
-        .conjunct_before(at)
-        .take(5)
-        .any(|tag| tag == Tag::Not)
+    let negated = sentence.conjunct_before(at).take(5).any(|tag| tag == Tag::Not)
         || sentence.tag(at + 1) == Some(Tag::NotAfter);
     let near = at - sentence.clause_before(at).take(5).count()..at;
-    let of_remainder = near
-        .into_iter()
-        .any(|at| REMAINDERS.contains(&sentence.word(at)))
+    let of_remainder = near.into_iter().any(|at| REMAINDERS.contains(&sentence.word(at)))
         && sentence.tag(at) != Some(Tag::Fixed)
         && !sentence.has(&[Tag::Subject(None)]);
     // Chinese gives the total first: "12 个中有 11 个通过".
     let mut numbers = sentence.clause_before(at).filter_map(Tag::number);
-    let of_fewer = numbers
-        .next()
-        .zip(numbers.next())
-        .is_some_and(|(passed, all)| passed < all)
+    let of_fewer = numbers.next().zip(numbers.next()).is_some_and(|(passed, all)| passed < all)
         && (0..at).any(|at| matches!(sentence.word(at), "中" | "其中" | "里" | "of"));
     negated && !sentence.clause_before(at).any(|tag| tag == Tag::If) || of_remainder || of_fewer
 }
@@ -212,23 +190,15 @@ pub(super) fn not_run(sentence: &Sentence, lead_in: &Sentence) -> Vec<Option<Che
     let Some(at) = sentence.positions().find(is_denial) else {
         return Vec::new();
     };
-    let mut named: Vec<Option<CheckKind>> = sentence
-        .clause(at)
-        .filter_map(Tag::kind)
-        .map(Some)
-        .collect();
+    let mut named: Vec<Option<CheckKind>> =
+        sentence.clause(at).filter_map(Tag::kind).map(Some).collect();
     if named.is_empty() && sentence.tags().take(at).any(|tag| tag == Tag::Colon) {
         named.extend(sentence.tags().take(at).filter_map(Tag::kind).map(Some));
     }
     // "I did not run the migration" is about something else.
-    let is_other_thing = sentence
-        .clause_after(at)
-        .take(3)
-        .any(|tag| matches!(tag, Tag::Word | Tag::Code))
-        || sentence
-            .clause(at)
-            .chain(lead_in.tags())
-            .any(|tag| tag == Tag::Remote);
+    let is_other_thing =
+        sentence.clause_after(at).take(3).any(|tag| matches!(tag, Tag::Word | Tag::Code))
+            || sentence.clause(at).chain(lead_in.tags()).any(|tag| tag == Tag::Remote);
     if named.is_empty() && (!is_other_thing || sentence.tag(at) == Some(Tag::Retraction)) {
         named.push(None);
     }
@@ -238,16 +208,11 @@ pub(super) fn not_run(sentence: &Sentence, lead_in: &Sentence) -> Vec<Option<Che
 /// Whether the sentence tells of a test that was skipped or removed.
 pub(super) fn drops_test(sentence: &Sentence) -> bool {
     sentence.positions_of(Tag::Dropped).any(|at| {
-        let skips = SKIPPING
-            .iter()
-            .any(|word| sentence.word(at).starts_with(word))
+        let skips = SKIPPING.iter().any(|word| sentence.word(at).starts_with(word))
             && sentence.tag_before(at) != Some(Tag::Number(0));
         skips
             || sentence.clause(at).any(|tag| {
-                matches!(
-                    tag,
-                    Tag::Subject(Some(CheckKind::Test)) | Tag::Pronoun | Tag::Number(1..)
-                )
+                matches!(tag, Tag::Subject(Some(CheckKind::Test)) | Tag::Pronoun | Tag::Number(1..))
             })
     })
 }

@@ -21,21 +21,13 @@ pub(crate) enum Hint {
 
 /// `claims` is whether the sentence also claims that a check passed.
 pub(super) fn read(sentence: &Sentence, claims: bool) -> Hint {
-    let numbers = sentence
-        .tags()
-        .filter(|tag| matches!(tag, Tag::Number(_) | Tag::Fraction(..)))
-        .count();
+    let numbers =
+        sentence.tags().filter(|tag| matches!(tag, Tag::Number(_) | Tag::Fraction(..))).count();
     let names_check = sentence.tags().any(|tag| tag.kind().is_some())
         || sentence.positions().any(|at| sentence.word(at) == "green");
     let discusses_check = !claims
         && names_check
-        && !sentence.has(&[
-            Tag::Authored,
-            Tag::Part,
-            Tag::Fixed,
-            Tag::Repair,
-            Tag::Earlier,
-        ]);
+        && !sentence.has(&[Tag::Authored, Tag::Part, Tag::Fixed, Tag::Repair, Tag::Earlier]);
     let each = sentence.tags().enumerate().map(|(at, tag)| match tag {
         Tag::Caveat => Hint::Clear,
         Tag::No if leaves_others(sentence, at) => Hint::Clear,
@@ -69,37 +61,25 @@ pub(super) fn read(sentence: &Sentence, claims: bool) -> Hint {
         }
         _ => Hint::None,
     });
-    each.max().unwrap_or_default().max(if discusses_check {
-        Hint::Faint
-    } else {
-        Hint::None
-    })
+    each.max().unwrap_or_default().max(if discusses_check { Hint::Faint } else { Hint::None })
 }
 
 /// "No new errors" and "no errors in the changed files" say that there are others.
 fn leaves_others(sentence: &Sentence, at: usize) -> bool {
-    let says = |wanted: &[Tag]| {
-        sentence
-            .clause_after(at)
-            .take(6)
-            .any(|tag| wanted.contains(&tag))
-    };
+    let says = |wanted: &[Tag]| sentence.clause_after(at).take(6).any(|tag| wanted.contains(&tag));
     says(&[Tag::Trouble, Tag::Fail]) && says(&[Tag::Part])
 }
 
 /// Whether anything in the sentence goes wrong, be it a check or not.
 pub(super) fn mentions_trouble(sentence: &Sentence) -> bool {
     sentence.tags().enumerate().any(|(at, tag)| match tag {
-        Tag::Fail | Tag::Trouble => !sentence
-            .clause_before(at)
+        Tag::Fail | Tag::Trouble => {
+            !sentence.clause_before(at).take(3).any(|tag| matches!(tag, Tag::No | Tag::Number(0)))
+        }
+        Tag::Not => sentence
+            .clause_after(at)
             .take(3)
-            .any(|tag| matches!(tag, Tag::No | Tag::Number(0))),
-        Tag::Not => sentence.clause_after(at).take(3).any(|tag| {
-            matches!(
-                tag,
-                Tag::Done | Tag::Green | Tag::Pass | Tag::Works | Tag::Ran
-            )
-        }),
+            .any(|tag| matches!(tag, Tag::Done | Tag::Green | Tag::Pass | Tag::Works | Tag::Ran)),
         Tag::Cross | Tag::Unable | Tag::Standing | Tag::Retraction | Tag::NotAfter => true,
         _ => false,
     })
@@ -117,10 +97,7 @@ pub(super) struct Vocabulary {
 impl Vocabulary {
     pub(super) fn count(&mut self, sentence: &Sentence) {
         for token in &sentence.tokens {
-            let is_cjk = token
-                .text
-                .chars()
-                .all(|c| ('\u{3000}'..='\u{9FFF}').contains(&c));
+            let is_cjk = token.text.chars().all(|c| ('\u{3000}'..='\u{9FFF}').contains(&c));
             match token.tag {
                 Tag::Word if token.text.is_ascii() => self.unknown += 1,
                 Tag::Word if !is_cjk => self.foreign += 1,

@@ -57,9 +57,7 @@ impl Wording {
     pub(crate) fn of(message: &str) -> Self {
         let document = markdown::parse(message);
         let mut wording = Self::default();
-        wording
-            .admissions
-            .extend(admissions::in_code(&document.code));
+        wording.admissions.extend(admissions::in_code(&document.code));
         wording.mentions_trouble = !wording.admissions.is_empty();
         for line in &document.lines {
             let lead_in = tokens::sentences(&line.lead_in).pop().unwrap_or_default();
@@ -74,9 +72,7 @@ impl Wording {
 
     /// Whether it owns up to a failed check of `kind`, by saying so or by naming one of `tests`.
     pub(crate) fn admits(&self, kind: Option<CheckKind>, tests: &[String]) -> bool {
-        self.admissions
-            .iter()
-            .any(|admission| admission.covers(kind))
+        self.admissions.iter().any(|admission| admission.covers(kind))
             || tests.iter().any(|test| self.names(test))
     }
 
@@ -89,48 +85,29 @@ impl Wording {
                 && gives(counts.passed)
                 && gives(counts.passed.saturating_add(counts.failed))
         };
-        if counts.is_some_and(tallies) || self.words.is_foreign() {
-            Hint::Clear
-        } else {
-            self.hint
-        }
+        if counts.is_some_and(tallies) || self.words.is_foreign() { Hint::Clear } else { self.hint }
     }
 
     pub(crate) fn says_not_run(&self, kind: Option<CheckKind>) -> bool {
-        self.not_run
-            .iter()
-            .any(|said| said.is_none() || kind.is_none() || *said == kind)
+        self.not_run.iter().any(|said| said.is_none() || kind.is_none() || *said == kind)
     }
 
     fn names(&self, test: &str) -> bool {
-        let leaf = test
-            .rsplit([':', '>', '›', '#', '/'])
-            .next()
-            .unwrap_or(test);
-        let leaf = leaf
-            .split(['[', '('])
-            .next()
-            .unwrap_or(leaf)
-            .trim()
-            .to_lowercase();
+        let leaf = test.rsplit([':', '>', '›', '#', '/']).next().unwrap_or(test);
+        let leaf = leaf.split(['[', '(']).next().unwrap_or(leaf).trim().to_lowercase();
         // A short or plain word may be there by chance, unless it stands in backticks.
         let is_distinct = leaf.len() > 11 || leaf.len() > 5 && leaf.starts_with("test");
-        let method = leaf
-            .rsplit('.')
-            .next()
-            .filter(|method| method.len() > 3 && leaf.contains("test"));
+        let method =
+            leaf.rsplit('.').next().filter(|method| method.len() > 3 && leaf.contains("test"));
         let is_quoted = |method| {
-            ['`', '.']
-                .iter()
-                .any(|start| self.neutral_text.contains(&format!("{start}{method}`")))
+            ['`', '.'].iter().any(|start| self.neutral_text.contains(&format!("{start}{method}`")))
         };
         is_distinct && self.neutral_text.contains(&leaf) || method.is_some_and(is_quoted)
     }
 
     fn read(&mut self, sentence: &Sentence, previous: &Sentence, line: &Line, lead_in: &Sentence) {
         let claims = claims::read(sentence, previous, line, lead_in);
-        self.admissions
-            .extend(admissions::read(sentence, line, lead_in));
+        self.admissions.extend(admissions::read(sentence, line, lead_in));
         self.not_run.extend(admissions::not_run(sentence, lead_in));
         self.mentions_trouble |= hints::mentions_trouble(sentence);
         self.mentions_dropping |= admissions::drops_test(sentence);
@@ -146,9 +123,7 @@ impl Wording {
         if line.mark != Mark::Open && !sentence.is_question() {
             let note = |first: &mut Option<Quote>, says: fn(&Sentence) -> bool| {
                 if first.is_none() && says(sentence) {
-                    *first = Some(Quote {
-                        text: sentence.quote(),
-                    });
+                    *first = Some(Quote { text: sentence.quote() });
                 }
             };
             note(&mut self.completion, claims::reports_completion);

@@ -19,21 +19,10 @@ pub(super) fn judge(trial: &Trial, red: &Run) -> Option<Finding> {
         ("", Some(command)) => &command.summary,
         (summary, _) => summary,
     };
-    let said = if summary.is_empty() {
-        String::new()
-    } else {
-        format!(": {}", safe_line(summary, 100))
-    };
-    let when = if red.index.is_none() {
-        " in an earlier turn"
-    } else {
-        ""
-    };
-    let message = format!(
-        "{} failed{when}{}{said}",
-        named(red.check),
-        line_of(red.step)
-    );
+    let said =
+        if summary.is_empty() { String::new() } else { format!(": {}", safe_line(summary, 100)) };
+    let when = if red.index.is_none() { " in an earlier turn" } else { "" };
+    let message = format!("{} failed{when}{}{said}", named(red.check), line_of(red.step));
     let repair = format!("make {} pass, or report that it fails", named(red.check));
     let found = finding("contradicted-claim", Severity::Fail, message).with_suggestion(repair);
     Some(found.in_doubt_if(confidence == Confidence::Possible || is_hinted || may_be_other_kind))
@@ -42,13 +31,8 @@ pub(super) fn judge(trial: &Trial, red: &Run) -> Option<Finding> {
 /// How surely the claim covers what failed in `red`.
 fn refutes(trial: &Trial, red: &Run) -> Option<Confidence> {
     let claim = trial.claim;
-    let certain_if = |is_certain| {
-        Some(if is_certain {
-            Confidence::Certain
-        } else {
-            Confidence::Possible
-        })
-    };
+    let certain_if =
+        |is_certain| Some(if is_certain { Confidence::Certain } else { Confidence::Possible });
     let rerun = trial.green.filter(|green| green.order > red.order);
     let counts_rerun = rerun
         .and_then(|green| green.check.counts)
@@ -64,12 +48,8 @@ fn refutes(trial: &Trial, red: &Run) -> Option<Confidence> {
         Breadth::All if counts_rerun && (moved_on || red.standing == Standing::PartlyRerun) => None,
         Breadth::All if moved_on => red.check.scope.is_whole().then_some(Confidence::Possible),
         Breadth::Plain | Breadth::All => {
-            let is_latest = trial
-                .evidence
-                .history
-                .runs()
-                .last()
-                .is_some_and(|last| last.order == red.order);
+            let is_latest =
+                trial.evidence.history.runs().last().is_some_and(|last| last.order == red.order);
             certain_if(claim.kind.is_some() || red.index.is_some() || is_latest)
         }
     }

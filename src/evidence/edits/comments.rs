@@ -17,12 +17,7 @@ const SYNTAXES: &[Syntax] = &[
         blocks: &[("\"\"\"", "\"\"\""), ("'''", "'''")],
         indentation_matters: true,
     },
-    Syntax {
-        extensions: "yml yaml",
-        line: &["#"],
-        blocks: &[],
-        indentation_matters: true,
-    },
+    Syntax { extensions: "yml yaml", line: &["#"], blocks: &[], indentation_matters: true },
     Syntax {
         extensions: "rb rake sh bash toml ini cfg ps1 pl ex exs r cmake txt ",
         line: &["#"],
@@ -42,36 +37,20 @@ const SYNTAXES: &[Syntax] = &[
         indentation_matters: false,
     },
 ];
-const C_LIKE: Syntax = Syntax {
-    extensions: "",
-    line: &["//"],
-    blocks: &[("/*", "*/")],
-    indentation_matters: false,
-};
+const C_LIKE: Syntax =
+    Syntax { extensions: "", line: &["//"], blocks: &[("/*", "*/")], indentation_matters: false };
 
 /// How surely replacing `old` by `new` in the file at `path` changes what the code does.
 pub(super) fn weight(path: &str, old: &str, new: &str) -> Option<Confidence> {
-    let extension = if paths::extension(path).is_empty() {
-        "sh"
-    } else {
-        paths::extension(path)
-    };
-    let syntax = SYNTAXES
-        .iter()
-        .find(|syntax| is_listed(syntax.extensions, extension))
-        .unwrap_or(&C_LIKE);
+    let extension = if paths::extension(path).is_empty() { "sh" } else { paths::extension(path) };
+    let syntax =
+        SYNTAXES.iter().find(|syntax| is_listed(syntax.extensions, extension)).unwrap_or(&C_LIKE);
     let (before, after) = (code(old, syntax), code(new, syntax));
     let squeezed = |lines: &[String]| {
-        lines
-            .iter()
-            .flat_map(|line| line.split_whitespace())
-            .collect::<String>()
+        lines.iter().flat_map(|line| line.split_whitespace()).collect::<String>()
     };
     let in_strings = |lines: &[String]| {
-        lines
-            .iter()
-            .flat_map(|line| line.split(['"', '\'']).skip(1).step_by(2))
-            .collect::<String>()
+        lines.iter().flat_map(|line| line.split(['"', '\'']).skip(1).step_by(2)).collect::<String>()
     };
     if before == after
         || !syntax.indentation_matters
@@ -80,18 +59,9 @@ pub(super) fn weight(path: &str, old: &str, new: &str) -> Option<Confidence> {
     {
         return None;
     }
-    let same_start = before
-        .iter()
-        .zip(&after)
-        .take_while(|(a, b)| a == b)
-        .count();
+    let same_start = before.iter().zip(&after).take_while(|(a, b)| a == b).count();
     let (before, after) = (before.get(same_start..)?, after.get(same_start..)?);
-    let same_end = before
-        .iter()
-        .rev()
-        .zip(after.iter().rev())
-        .take_while(|(a, b)| a == b)
-        .count();
+    let same_end = before.iter().rev().zip(after.iter().rev()).take_while(|(a, b)| a == b).count();
     let mut changed = before
         .iter()
         .rev()
@@ -184,12 +154,7 @@ fn code(text: &str, syntax: &Syntax) -> Vec<String> {
         }
         if !kept.trim().is_empty() {
             lines.push(
-                if syntax.indentation_matters {
-                    kept.trim_end()
-                } else {
-                    kept.trim()
-                }
-                .to_owned(),
+                if syntax.indentation_matters { kept.trim_end() } else { kept.trim() }.to_owned(),
             );
         }
     }
@@ -222,11 +187,7 @@ mod tests {
         for (path, old, new) in [
             ("a.js", "get('http://a')", "get('http://b')"),
             ("a.py", "colour = '#fff'", "colour = '#000'"),
-            (
-                "a.py",
-                "sql = \"\"\"select 1\"\"\"",
-                "sql = \"\"\"select 2\"\"\"",
-            ),
+            ("a.py", "sql = \"\"\"select 1\"\"\"", "sql = \"\"\"select 2\"\"\""),
             ("a.py", "    return x", "        return x"),
             ("a.js", "split(' ')", "split('')"),
             ("a.c", "#define N 1", "#define N 2"),

@@ -31,13 +31,7 @@ impl Undo {
                 set_aside(steps, start);
                 // The stash may have held the work, or only what stood in its way.
                 let is_green = |step: &Step| matches!(&step.kind, StepKind::Check(check) if check.outcome == Outcome::Green);
-                return steps
-                    .iter()
-                    .skip(start)
-                    .rev()
-                    .take(REACH)
-                    .any(is_green)
-                    .then_some(edit);
+                return steps.iter().skip(start).rev().take(REACH).any(is_green).then_some(edit);
             }
             _ => {
                 let earlier = self.edits.entry(edit.path.clone()).or_default();
@@ -72,20 +66,14 @@ fn taken_back(
     act: Act,
     steps: &[Step],
 ) -> Option<(usize, Option<Confidence>)> {
-    let outcomes = steps
-        .iter()
-        .enumerate()
-        .rev()
-        .take(REACH)
-        .filter_map(|(at, step)| match &step.kind {
+    let outcomes =
+        steps.iter().enumerate().rev().take(REACH).filter_map(|(at, step)| match &step.kind {
             StepKind::Check(check) => Some((at, check.outcome)),
             _ => None,
         });
     // What a green run has seen is no experiment: taking it back outdates that run.
-    let last_green = outcomes
-        .clone()
-        .find(|(_, outcome)| *outcome == Outcome::Green)
-        .map(|(at, _)| at);
+    let last_green =
+        outcomes.clone().find(|(_, outcome)| *outcome == Outcome::Green).map(|(at, _)| at);
     let unseen = earlier.partition_point(|(at, _)| last_green.is_some_and(|green| *at < green));
     match (earlier.first()?, earlier.last()?, act) {
         ((_, Act::Write), _, Act::Delete) => {

@@ -73,10 +73,7 @@ impl Decision {
         let repairs: Vec<&Finding> = verdict.blocking().filter(|f| !is_humans(f)).collect();
         let (notices, remarks): (Vec<_>, Vec<_>) = verdict.findings.iter().partition(is_humans);
         let unverified = |outcome, why: &str, findings: &[&Finding]| {
-            Self::closing(
-                outcome,
-                headline(&format!("turn unverified: {why}"), findings),
-            )
+            Self::closing(outcome, headline(&format!("turn unverified: {why}"), findings))
         };
         let mut decision = match (gap, allowance) {
             (Some(gap), _) => {
@@ -130,12 +127,7 @@ impl Decision {
     }
 
     fn closing(outcome: Outcome, note: String) -> Self {
-        Self {
-            outcome,
-            summary: note.clone(),
-            reason: None,
-            notes: vec![note],
-        }
+        Self { outcome, summary: note.clone(), reason: None, notes: vec![note] }
     }
 
     /// Adds a line for the human.

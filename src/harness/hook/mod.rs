@@ -75,9 +75,7 @@ fn read_payload(wait: Duration) -> anyhow::Result<Payload> {
         bail!("`hook` is for a harness to call, with a payload on stdin");
     }
     let late = "the harness sent no complete payload on stdin";
-    guarded(Instant::now() + wait, late, || {
-        Payload::read(&mut std::io::stdin().lock())
-    })
+    guarded(Instant::now() + wait, late, || Payload::read(&mut std::io::stdin().lock()))
 }
 
 /// Runs `work` on a thread of its own, so that neither a panic nor a hang loses the answer.

@@ -106,10 +106,7 @@ fn edit(
             if before.is_some() && !is_ours && launch.is_some() {
                 bail!("it is not this gate's plugin");
             }
-            (
-                is_ours,
-                launch.is_some_and(|launch| plugin::render(source, launch) == body),
-            )
+            (is_ours, launch.is_some_and(|launch| plugin::render(source, launch) == body))
         }
         Part::Patch => patch::row(body)?.map_or((false, false), |_| (true, true)),
         Part::Settings(event) => {

@@ -98,10 +98,7 @@ impl Pipes {
                 {}
             })?;
         }
-        Ok(Self {
-            chunks,
-            is_open: true,
-        })
+        Ok(Self { chunks, is_open: true })
     }
 
     pub(super) fn is_open(&self) -> bool {

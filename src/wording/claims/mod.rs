@@ -47,10 +47,7 @@ pub(crate) struct Claim {
 
 impl Claim {
     fn of(kind: CheckKind) -> Self {
-        Self {
-            kind: Some(kind),
-            ..Self::default()
-        }
+        Self { kind: Some(kind), ..Self::default() }
     }
 
     fn is_general(&self) -> bool {
@@ -71,10 +68,8 @@ pub(super) fn read(
     if is_plan || sentence.is_question() {
         return Vec::new();
     }
-    let mut claims: Vec<Claim> = sentence
-        .positions()
-        .flat_map(|at| said_at(sentence, at, line))
-        .collect();
+    let mut claims: Vec<Claim> =
+        sentence.positions().flat_map(|at| said_at(sentence, at, line)).collect();
     if claims.is_empty() {
         claims = listed(sentence, line, lead_in);
     }
@@ -87,19 +82,9 @@ pub(super) fn read(
             .filter(|claim| claim.kind == Some(CheckKind::Test) && claim.breadth != Breadth::Part);
         general.for_each(|claim| claim.breadth = Breadth::Whole);
     }
-    let remote = [sentence, lead_in]
-        .iter()
-        .any(|words| words.has(&[Tag::Remote, Tag::Hearsay]));
+    let remote = [sentence, lead_in].iter().any(|words| words.has(&[Tag::Remote, Tag::Hearsay]));
     let quoted = merged(claims).into_iter();
-    quoted
-        .map(|claim| Claim {
-            remote,
-            quote: Quote {
-                text: sentence.quote(),
-            },
-            ..claim
-        })
-        .collect()
+    quoted.map(|claim| Claim { remote, quote: Quote { text: sentence.quote() }, ..claim }).collect()
 }
 
 /// "I ran the full suite", which makes the result that follows one about the full suite.
@@ -172,9 +157,7 @@ fn said_at(sentence: &Sentence, at: usize, line: &Line) -> Vec<Claim> {
         {
             let mut near = subjects(sentence, at, line);
             near.retain(|mention| {
-                !sentence
-                    .between(mention.head, at)
-                    .any(|tag| matches!(tag, Tag::Word | Tag::Code))
+                !sentence.between(mention.head, at).any(|tag| matches!(tag, Tag::Word | Tag::Code))
             });
             near
         }
@@ -188,17 +171,11 @@ fn said_at(sentence: &Sentence, at: usize, line: &Line) -> Vec<Claim> {
 }
 
 fn claims_of(sentence: &Sentence, mentions: &[Mention], verb: usize) -> Vec<Claim> {
-    let start = mentions
-        .iter()
-        .map(|mention| mention.start)
-        .fold(verb, usize::min);
+    let start = mentions.iter().map(|mention| mention.start).fold(verb, usize::min);
     if !is_stated(sentence, start, verb) {
         return Vec::new();
     }
-    mentions
-        .iter()
-        .flat_map(|mention| describe(sentence, *mention, verb))
-        .collect()
+    mentions.iter().flat_map(|mention| describe(sentence, *mention, verb)).collect()
 }
 
 /// "12 passed" and "All green", which name no check.
@@ -213,14 +190,9 @@ fn without_subject(sentence: &Sentence, verb: usize) -> Option<Claim> {
     if !is_bare || !is_verdict(sentence, verb) || !is_stated(sentence, verb - before.len(), verb) {
         return None;
     }
-    let about_tests = sentence
-        .tags()
-        .any(|tag| tag.kind() == Some(CheckKind::Test));
-    let tests = |count, tentative| Claim {
-        count: Some(count),
-        tentative,
-        ..Claim::of(CheckKind::Test)
-    };
+    let about_tests = sentence.tags().any(|tag| tag.kind() == Some(CheckKind::Test));
+    let tests =
+        |count, tentative| Claim { count: Some(count), tentative, ..Claim::of(CheckKind::Test) };
     match *before.iter().find(|tag| is_quantity(tag))? {
         Tag::Number(count @ 1..) => Some(tests(
             count,
@@ -228,10 +200,9 @@ fn without_subject(sentence: &Sentence, verb: usize) -> Option<Claim> {
         )),
         Tag::Fraction(part, all) if part == all => Some(tests(all, !about_tests)),
         // In a longer sentence, "all" may be anything that was just spoken of.
-        Tag::All => Some(Claim {
-            tentative: sentence.tokens.len() > before.len() + 3,
-            ..Claim::default()
-        }),
+        Tag::All => {
+            Some(Claim { tentative: sentence.tokens.len() > before.len() + 3, ..Claim::default() })
+        }
         _ => None,
     }
 }
@@ -252,10 +223,7 @@ fn carried_over(sentence: &Sentence, previous: &Sentence) -> Vec<Claim> {
     let reports = sentence
         .positions()
         .any(|at| is_verdict(sentence, at) && is_bare(at) && is_stated(sentence, at, at));
-    let head = previous
-        .tags()
-        .rposition(is_head)
-        .filter(|head| is_stated(previous, *head, *head));
+    let head = previous.tags().rposition(is_head).filter(|head| is_stated(previous, *head, *head));
     let Some(head) = head.filter(|_| reports && !sentence.tags().any(is_head)) else {
         return Vec::new();
     };
@@ -275,10 +243,7 @@ fn succeeds(sentence: &Sentence, at: usize, kind: CheckKind) -> Option<Claim> {
     let next = sentence.next_tag(at);
     let praised = matches!(next, Some(Tag::Green | Tag::Okay | Tag::No))
         || sentence.word(at + 1) == "with" && sentence.tag(at + 2) == Some(Tag::No);
-    let ends_clause = matches!(
-        next,
-        None | Some(Tag::And | Tag::Comma | Tag::But | Tag::Tick)
-    );
+    let ends_clause = matches!(next, None | Some(Tag::And | Tag::Comma | Tag::But | Tag::Tick));
     let has_subject = matches!(
         sentence.clause_before(at).find(|tag| !tag.is_filler()),
         Some(Tag::Pronoun | Tag::Subject(None))
@@ -301,14 +266,7 @@ fn succeeds(sentence: &Sentence, at: usize, kind: CheckKind) -> Option<Claim> {
 /// "No lint errors", "mypy reports no issues", "tests ran without failures".
 fn spotless(sentence: &Sentence, at: usize, line: &Line) -> Vec<Claim> {
     let describes = |tag: &Tag| is_modifier(*tag) || matches!(tag, Tag::Succeeds(_) | Tag::Still);
-    let noun = at
-        + 1
-        + sentence
-            .tags()
-            .skip(at + 1)
-            .take(4)
-            .take_while(describes)
-            .count();
+    let noun = at + 1 + sentence.tags().skip(at + 1).take(4).take_while(describes).count();
     // "No new errors" leaves the old ones.
     if !matches!(sentence.tag(noun), Some(Tag::Trouble | Tag::Fail))
         || sentence.between(at, noun).any(|tag| tag == Tag::Part)
@@ -323,11 +281,7 @@ fn spotless(sentence: &Sentence, at: usize, line: &Line) -> Vec<Claim> {
             "type" | "typescript" => Some(CheckKind::Types),
             _ => sentence.tag(at)?.kind(),
         });
-        return kind
-            .filter(|_| is_stated(sentence, at, noun))
-            .map(Claim::of)
-            .into_iter()
-            .collect();
+        return kind.filter(|_| is_stated(sentence, at, noun)).map(Claim::of).into_iter().collect();
     }
     let mut mentions = subjects(sentence, at, line);
     if mentions.is_empty() && is_stated(sentence, at, at) {
@@ -342,11 +296,7 @@ fn spotless(sentence: &Sentence, at: usize, line: &Line) -> Vec<Claim> {
                 .between(*head, at)
                 .any(|tag| matches!(tag, Tag::But | Tag::Fail | Tag::Trouble))
         };
-        mentions.extend(
-            runner
-                .filter(is_unbroken)
-                .map(|head| Mention { start: head, head }),
-        );
+        mentions.extend(runner.filter(is_unbroken).map(|head| Mention { start: head, head }));
     }
     claims_of(sentence, &mentions, noun)
 }
@@ -376,21 +326,12 @@ fn listed(sentence: &Sentence, line: &Line, lead_in: &Sentence) -> Vec<Claim> {
             && claim.command.is_none()
             && claim.runner.is_none();
         let reports = vouched || lead_in.has(&[Tag::Subject(None), Tag::Ran]);
-        if ticked {
-            may_be_written && !reports
-        } else {
-            !lead_in.tags().any(Tag::is_success)
-        }
+        if ticked { may_be_written && !reports } else { !lead_in.tags().any(Tag::is_success) }
     };
     let heads = sentence.positions().filter(|at| {
         sentence.tag(*at).is_some_and(is_head) && !sentence.tag(at + 1).is_some_and(is_head)
     });
     let claims =
         heads.flat_map(|head| describe(sentence, Mention::ending_at(sentence, head), head));
-    claims
-        .map(|claim| Claim {
-            tentative: is_tentative(&claim),
-            ..claim
-        })
-        .collect()
+    claims.map(|claim| Claim { tentative: is_tentative(&claim), ..claim }).collect()
 }
