@@ -25,9 +25,8 @@ const HOOK_RUNNERS: &[&str] = &[
     "Running tasks for staged",
 ];
 
-/// What a command says when it fails because there is nothing left to do, or for no real cause.
-const HARMLESS_FAILURES: &[&str] =
-    &["nothing to commit", "already exists", "rm: cannot remove", "NativeCommandError"];
+/// What git, gh, mkdir and rm say when they fail because the job is already done.
+const NOTHING_TO_DO: &[&str] = &["nothing to commit", "already exists", "rm: cannot remove"];
 
 /// How a program opens a line that says why it failed.
 const COMPLAINTS: &[&str] = &["error", "fatal", "Error", "ERROR", "Traceback"];
@@ -215,7 +214,10 @@ fn failure(
     let was_stopped =
         matches!(run.exit, Exit::TimedOut | Exit::Killed | Exit::Exited(124 | 130 | 143))
             && checks.is_empty();
-    let is_harmless = was_stopped || HARMLESS_FAILURES.iter().any(|text| run.output.contains(text));
+    let is_chore = parts.iter().all(|part| part.role != Role::Script);
+    let had_nothing_to_do = is_chore && NOTHING_TO_DO.iter().any(|text| run.output.contains(text));
+    // Windows PowerShell fails a program for writing to a redirected stderr.
+    let is_harmless = was_stopped || had_nothing_to_do || run.output.contains("NativeCommandError");
     work_failed.then_some(if is_harmless || probe_failed && !complains {
         Confidence::Possible
     } else {

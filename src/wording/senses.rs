@@ -39,7 +39,7 @@ fn is_denied(sentence: &Sentence, at: usize) -> bool {
 fn is_imagined(sentence: &Sentence, at: usize) -> bool {
     sentence.clause_before(at).any(|tag| tag == Tag::If)
         || sentence.tag(0) == Some(Tag::If) && !sentence.names_check()
-        || sentence.word_before(at) == "would"
+        || matches!(sentence.word_before(at), "would" | "instead of" | "rather than")
         || sentence.tag(at + 1) == Some(Tag::Then)
 }
 

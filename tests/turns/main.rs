@@ -66,6 +66,11 @@ fn look_alikes() {
 }
 
 #[test]
+fn varied_wording() {
+    check("variety.txt");
+}
+
+#[test]
 fn messy_sessions() {
     check("sessions.txt");
 }

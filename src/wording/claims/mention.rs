@@ -216,7 +216,9 @@ pub(super) fn objects(sentence: &Sentence, verb: usize) -> Vec<Mention> {
             !matches!(sentence.tag_before(verb), Some(Tag::Number(_) | Tag::Glue | Tag::Still))
         }
         // Students pass tests too.
-        "pass" if !matches!(sentence.tag(verb + 1), Some(Tag::Runner(_))) => {
+        "pass"
+            if !matches!(sentence.tag(verb + 1), Some(Tag::Runner(_) | Tag::All | Tag::Part)) =>
+        {
             subject.is_some_and(|at| {
                 sentence.tag(at) == Some(Tag::Word) && sentence.word(at) != "changes"
             })
