@@ -1,4 +1,4 @@
-// Writes made-up dsh and Claude Code sessions: a team's month, a hostile one, and long ones.
+// Writes made-up dsh and Claude Code sessions: a team's month, and a hostile one.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
@@ -97,13 +97,4 @@ export function writeHostile(folder) {
   const turns = [0, 253402000000000, -5].map((time) => ({ time, prompt: `${bait} ${"W".repeat(5000)}`, steps }));
   write(join(folder, "<img src=x onerror=window.broken=1>.jsonl"), dsh(`/srv/${bait}`, turns));
   writeFileSync(join(folder, "<svg onload=window.broken=1>.jsonl"), "not a log\n");
-}
-
-// Each turn reads twenty files of 4 KB before it does its work, which makes it about 100 KB.
-export function writeLong(file, harness, turns) {
-  const output = '    total = lookup("rate", 20) * price(item)\n'.repeat(90);
-  const reads = Array.from({ length: 20 }, (_, n) => ({ run: `cat billing/module_${n}.py`, exit: 0, output }));
-  const work = Object.values(KINDS).map(([, steps]) => [...reads, ...steps]);
-  const turn = (_, n) => ({ time: Date.UTC(2026, 5, 1, n), prompt: "Go on.", steps: work[n % work.length] });
-  write(file, { dsh, claude }[harness]("/srv/billing", Array.from({ length: turns }, turn)));
 }
