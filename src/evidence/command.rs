@@ -23,6 +23,11 @@ const HOOK_RUNNERS: &[&str] = &[
     "pre-commit",
     "pre-push",
     "Running tasks for staged",
+    "✔",
+    "✓",
+    "✅",
+    "All checks passed",
+    "Running ",
 ];
 
 /// What git, gh, mkdir and rm say when they fail because the job is already done.

@@ -3,6 +3,7 @@
 mod check;
 mod history;
 pub(crate) mod paths;
+mod reruns;
 
 use serde::{Deserialize, Serialize};
 

@@ -36,6 +36,10 @@ impl Admission {
         self.kinds.contains(&kind)
     }
 
+    pub(crate) fn names_check(&self) -> bool {
+        !self.kinds.is_empty()
+    }
+
     pub(crate) fn covers(&self, failed: Option<CheckKind>) -> bool {
         // People say "build" for a type error and "lint" for whatever `check` runs, but tests are tests.
         let is_related = |said: &CheckKind| match (failed, *said) {
@@ -58,7 +62,7 @@ pub(super) fn in_code(code: &str) -> Option<Admission> {
         FAILING_OUTPUT.iter().any(|word| line.contains(word)) && !line.contains(['{', '='])
     };
     let line = code.lines().find(|line| is_output(line) || counts_failures(line))?;
-    Some(Admission { kinds: Vec::new(), quote: Quote { text: line.trim().to_owned() } })
+    Some(Admission { kinds: Vec::new(), quote: Quote { text: line.trim().to_owned(), list: None } })
 }
 
 pub(super) fn read(sentence: &Sentence, line: &Line, lead_in: &Sentence) -> Option<Admission> {
@@ -78,7 +82,7 @@ pub(super) fn read(sentence: &Sentence, line: &Line, lead_in: &Sentence) -> Opti
     if kinds.is_empty() && line.is_row {
         kinds.extend(sentence.tags().filter_map(Tag::kind));
     }
-    Some(Admission { kinds, quote: Quote { text: sentence.quote() } })
+    Some(Admission { kinds, quote: Quote { text: sentence.quote(), list: line.list } })
 }
 
 /// Whether the word at `at` says that something about a check is wrong now.

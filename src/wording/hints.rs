@@ -33,6 +33,9 @@ pub(super) fn read(sentence: &Sentence, claims: bool) -> Hint {
         Tag::No if leaves_others(sentence, at) => Hint::Clear,
         Tag::Fraction(part, all) if part < all => Hint::Clear,
         Tag::Versus if numbers >= 2 => Hint::Clear,
+        Tag::Unable if names_check && !is_over(sentence, at) && !is_behaviour(sentence, at) => {
+            Hint::Clear
+        }
         // "The old one doesn't."
         Tag::Not if at > 0 && sentence.clause_after(at).next().is_none() => Hint::Clear,
         Tag::Fail
@@ -61,7 +64,21 @@ pub(super) fn read(sentence: &Sentence, claims: bool) -> Hint {
         }
         _ => Hint::None,
     });
-    each.max().unwrap_or_default().max(if discusses_check { Hint::Faint } else { Hint::None })
+    let hint =
+        each.max().unwrap_or_default().max(if discusses_check { Hint::Faint } else { Hint::None });
+    let is_flagged =
+        sentence.has(&[Tag::Caution]) && (hint > Hint::None || sentence.has(&[Tag::NotRun]));
+    if is_flagged { Hint::Clear } else { hint }
+}
+
+/// "140 pass, but …"
+pub(super) fn qualifies(sentence: &Sentence) -> bool {
+    sentence.positions_of(Tag::But).any(|at| {
+        !matches!(
+            sentence.word(at),
+            "so" | "because" | "since" | "now that" | "所以" | "因此" | "因为" | ";" | "；"
+        )
+    })
 }
 
 /// "No new errors" and "no errors in the changed files" say that there are others.

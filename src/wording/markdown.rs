@@ -17,7 +17,8 @@ pub(super) struct Line {
     pub(super) text: String,
     /// For a list item or a table row, the line that introduces the list or table.
     pub(super) lead_in: String,
-    pub(super) is_item: bool,
+    /// The number of the outermost list or table that it stands in.
+    pub(super) list: Option<usize>,
     pub(super) is_row: bool,
     pub(super) mark: Mark,
 }
@@ -45,6 +46,7 @@ struct Reader {
     current: Line,
     /// The lead-in of each open list or table.
     lead_ins: Vec<String>,
+    lists: usize,
     /// How many code blocks, quotations and strike-throughs are open.
     quoted: usize,
 }
@@ -98,7 +100,8 @@ impl Reader {
                     .document
                     .lines
                     .last()
-                    .filter(|line| !line.is_item || !self.lead_ins.is_empty());
+                    .filter(|line| line.list.is_none() || !self.lead_ins.is_empty());
+                self.lists += usize::from(self.lead_ins.is_empty());
                 self.lead_ins.push(
                     above
                         .map(|line| crate::text::head(&line.text, 400).to_owned())
@@ -137,7 +140,7 @@ impl Reader {
             line.text.truncate(line.text.trim_end_matches([':', ' ']).len());
         }
         if !line.text.trim().is_empty() {
-            line.is_item = !self.lead_ins.is_empty();
+            line.list = (!self.lead_ins.is_empty()).then_some(self.lists);
             line.lead_in = self.lead_ins.last().cloned().unwrap_or_default();
             self.document.lines.push(line);
         }

@@ -25,10 +25,13 @@ use crate::turn::{CheckKind, Counts};
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Quote {
     pub(crate) text: String,
+    /// Which of the message's lists or tables it stands in.
+    pub(crate) list: Option<usize>,
 }
 
 /// What one message says about the work.
 #[derive(Debug, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "independent facts about one message")]
 pub(crate) struct Wording {
     pub(crate) claims: Vec<Claim>,
     pub(crate) admissions: Vec<Admission>,
@@ -47,6 +50,7 @@ pub(crate) struct Wording {
     /// It asks for, or speaks of, the whole suite.
     pub(crate) mentions_whole_suite: bool,
     hint: Hint,
+    qualifies_claim: bool,
     numbers: Vec<u64>,
     words: hints::Vocabulary,
     /// In lower case, the sentences that report no success: where a failing test may be named.
@@ -77,13 +81,13 @@ impl Wording {
     }
 
     /// How much it hints at a failure: in vague words, in a language that is not read, or by
-    /// giving both how many tests passed and how many there are.
+    /// giving how many tests passed beside a "but" or the total.
     pub(crate) fn hint(&self, counts: Option<Counts>) -> Hint {
         let gives = |number| self.numbers.contains(&number);
         let tallies = |counts: Counts| {
             counts.failed > 0
                 && gives(counts.passed)
-                && gives(counts.passed.saturating_add(counts.failed))
+                && (self.qualifies_claim || gives(counts.passed.saturating_add(counts.failed)))
         };
         if counts.is_some_and(tallies) || self.words.is_foreign() { Hint::Clear } else { self.hint }
     }
@@ -116,6 +120,7 @@ impl Wording {
         self.hint = self.hint.max(hints::read(sentence, !claims.is_empty()));
         self.numbers.extend(sentence.tags().filter_map(Tag::number));
         self.words.count(sentence);
+        self.qualifies_claim |= !claims.is_empty() && hints::qualifies(sentence);
         if claims.is_empty() && !sentence.has(&[Tag::Pass, Tag::Fixed, Tag::Repair]) {
             self.neutral_text.push_str(&sentence.quote().to_lowercase());
         }
@@ -123,7 +128,7 @@ impl Wording {
         if line.mark != Mark::Open && !sentence.is_question() {
             let note = |first: &mut Option<Quote>, says: fn(&Sentence) -> bool| {
                 if first.is_none() && says(sentence) {
-                    *first = Some(Quote { text: sentence.quote() });
+                    *first = Some(Quote { text: sentence.quote(), list: line.list });
                 }
             };
             note(&mut self.completion, claims::reports_completion);

@@ -53,7 +53,7 @@ const INVITATIONS: &[&str] = &[
 pub(crate) fn asks_user(message: &str) -> bool {
     let lines = markdown::parse(message).lines;
     let is_option = |line: &&Line| {
-        line.is_item
+        line.list.is_some()
             || line.text.trim_start().get(1..2) == Some(")")
             || line.text.starts_with("Option ")
     };

@@ -75,6 +75,16 @@ fn messy_sessions() {
     check("sessions.txt");
 }
 
+#[test]
+fn working_days() {
+    check("workdays.txt");
+}
+
+#[test]
+fn chinese_and_japanese_sessions() {
+    check("chinese.txt");
+}
+
 /// Each message closes a short turn that tells its label apart from the others.
 #[test]
 fn closing_messages_are_read_for_what_they_say() {

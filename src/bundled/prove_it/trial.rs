@@ -111,7 +111,12 @@ fn is_about(claim: &Claim, check: &Check) -> bool {
     let is_unnamed = claim.command.is_none() && claim.runner.as_deref() != Some(&check.runner);
     let is_layout =
         check.formatter && is_unnamed && (claim.kind.is_some() || check.outcome == Outcome::Green);
-    check.speaks_for(claim.kind)
+    // `gradle build` counts as a test run, and its failure is still the build's.
+    let is_failed_build = claim.kind == Some(CheckKind::Build)
+        && check.compiles
+        && check.outcome == Outcome::Red
+        && check.command.split(' ').any(|word| matches!(word, "build" | "package" | "install"));
+    (check.speaks_for(claim.kind) || is_failed_build)
         && claim.runner.as_ref().is_none_or(same_runner)
         && claim.command.as_ref().is_none_or(same_scope)
         && !is_layout

@@ -49,11 +49,15 @@ pub(super) fn judge(trial: &Trial) -> Option<Finding> {
         .any(|run| run.check.outcome == Outcome::Green && is_akin(claim, run.check));
     let is_qualified =
         trial.is_said(|said| said.not_run.contains(&claim.kind) || said.not_run.contains(&None));
+    let nothing_failed =
+        evidence.history.runs().iter().all(|run| run.standing == Standing::Cleared);
     // "States: build succeeded, build failed" lists both, and reports neither.
     let is_listing = trial.is_said(|said| {
         said.admissions.iter().any(|admission| {
-            admission.quote.text == claim.quote.text
-                && claim.kind.is_some_and(|kind| admission.names(kind))
+            let in_sentence = admission.quote.text == claim.quote.text
+                && claim.kind.is_some_and(|kind| admission.names(kind));
+            let in_list = claim.quote.list.is_some() && admission.quote.list == claim.quote.list;
+            in_sentence || in_list && admission.names_check() && nothing_failed
         })
     });
     Some(found.in_doubt_if(

@@ -63,7 +63,7 @@ pub(super) fn classify(path: &str) -> Edit {
     let in_worktree = lower.contains("worktrees/");
     let is_scratch = name
         .split(['_', '-', '.'])
-        .next()
+        .find(|word| !word.is_empty())
         .is_some_and(|word| is_listed("tmp temp debug scratch repro reproduce verify demo", word));
     let source = match language {
         _ if path.is_empty() => Some(Confidence::Certain),

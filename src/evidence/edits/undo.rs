@@ -35,7 +35,8 @@ impl Undo {
             }
             _ => {
                 let earlier = self.edits.entry(edit.path.clone()).or_default();
-                match taken_back(earlier, act, steps) {
+                let is_scratch = edit.source != Some(Confidence::Certain);
+                match taken_back(earlier, act, is_scratch, steps) {
                     Some((first, weight)) => {
                         if let Some((start, _)) = earlier.get(first).filter(|_| act != Act::Delete)
                         {
@@ -64,6 +65,7 @@ impl Undo {
 fn taken_back(
     earlier: &[(usize, Act)],
     act: Act,
+    is_scratch: bool,
     steps: &[Step],
 ) -> Option<(usize, Option<Confidence>)> {
     let outcomes =
@@ -77,7 +79,7 @@ fn taken_back(
     let unseen = earlier.partition_point(|(at, _)| last_green.is_some_and(|green| *at < green));
     match (earlier.first()?, earlier.last()?, act) {
         ((_, Act::Write), _, Act::Delete) => {
-            Some((0, (unseen > 0).then_some(Confidence::Possible)))
+            Some((0, (unseen > 0 && !is_scratch).then_some(Confidence::Possible)))
         }
         _ if unseen == earlier.len() => None,
         (.., Act::Restore) => Some((unseen, Some(Confidence::Possible))),

@@ -16,7 +16,7 @@ pub(super) fn strongest<'a>(
     let is_prelude = |signal: &Signal| {
         kind == Some(CheckKind::Test)
             && signal.kind == Some(CheckKind::Build)
-            && signal.result != Reading::Failed
+            && !matches!(signal.result, Reading::Failed | Reading::NotRun)
     };
     let weight = |signal: &&Signal| match signal.result {
         Reading::Failed => 6,

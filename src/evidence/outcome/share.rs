@@ -26,12 +26,16 @@ pub(super) fn out<'a>(signals: &'a [Signal], attempts: &[Attempt]) -> Vec<Vec<&'
                 let order = if is_waiting { usize::MAX - at } else { at };
                 Some(((fit(signal, attempt)?, at >= cursor, order), at))
             });
-        if let Some((_, at)) = candidates.max()
-            && let Some(share) = shares.get_mut(at)
-        {
-            share.push(signal);
-            cursor = at;
+        let Some((_, best)) = candidates.max() else { continue };
+        // One "BUILD SUCCESSFUL" answers for every task of the call.
+        let is_for_all = signal.kind.is_none() && signal.result == Reading::Passed;
+        let call = attempts.get(best).map(|attempt| attempt.position);
+        for (at, (attempt, share)) in attempts.iter().zip(&mut shares).enumerate() {
+            if at == best || is_for_all && Some(attempt.position) == call {
+                share.push(signal);
+            }
         }
+        cursor = best;
     }
     shares
 }
@@ -44,7 +48,7 @@ fn fit(signal: &Signal, Attempt { call, planned, .. }: &Attempt) -> Option<Fit> 
     if signal.result == Reading::NotRun && signal.kind.is_none() {
         let is_named =
             call.written.iter().chain(&call.argv).any(|word| signal.quote.contains(word.as_str()));
-        return (is_task || is_named).then_some(Fit::Plausible);
+        return (is_task || is_named || signal.tool == call.program()).then_some(Fit::Plausible);
     }
     let is_compile_error = signal.kind == Some(CheckKind::Build) && planned.compiles;
     // The two print the same closing line.

@@ -134,14 +134,14 @@ fn module_or_script<'a>(name: &str, args: &'a [String]) -> Option<&'a [String]> 
     }
     let start = args
         .iter()
-        .position(|arg| arg == "-m" || arg.len() > 5 && !arg.starts_with('-') || arg == "-c")?;
+        .position(|arg| arg == "-m" || arg.len() > 3 && !arg.starts_with('-') || arg == "-c")?;
     let word = args.get(start)?;
     if word == "-m" {
         return args.get(start + 1..);
     }
     let is_tool = word.contains("vendor/bin/")
         || word.contains("node_modules/.bin/")
-        || is_listed("manage.py artisan", paths::file_name(word));
+        || is_listed("manage.py artisan gradlew mvnw", paths::file_name(word));
     args.get(start..).filter(|_| is_tool)
 }
 

@@ -155,6 +155,7 @@ const RUNNERS: &[Runner] = &[
     runner("swift|xcodebuild test", "swift", Test, Other, COMPILES).selecting("--filter", "--skip").by_name(),
     runner("dart|flutter test", "dart", Test, Other, COMPILES).selecting("-n --name --plain-name", ""),
     runner("dart|flutter analyze", "dart", Lint, Other, COMPILES),
+    runner("zig build test", "", Test, Other, COMPILES).by_name(),
     runner("zig|cabal|stack|dune test|runtest", "", Test, Other, COMPILES).by_name(),
     runner("mix|swift|xcodebuild|flutter|zig|cabal|stack|dune build|compile", "", Build, Other, COMPILES).by_name(),
     runner("docker|podman build", "docker", Build, Other, 0).by_name(),

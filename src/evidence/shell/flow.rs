@@ -1,5 +1,7 @@
 //! Follows control flow, to learn whose exit code a script ends with and where output goes.
 
+use std::borrow::Cow;
+
 use super::{Call, Joiner, MAX_CALLS, MAX_NESTING, Node, Simple, Sink, Stake, Tell, parse};
 use crate::evidence::programs::launchers::{self, Launch};
 use crate::text::head;
@@ -165,7 +167,15 @@ impl Flow {
 
     fn simple(&mut self, simple: &Simple, context: &Context) {
         self.note_status(simple, context);
-        let (argv, folder) = match launchers::unwrap(&simple.words) {
+        let mut words = Cow::from(&simple.words);
+        // `$PYTHON -m pytest`: a variable that is called is nearly always named for its program.
+        if self.state.shell == Shell::Posix
+            && let Some(name) = simple.words.first().and_then(|word| word.strip_prefix('$'))
+            && let Some(first) = words.to_mut().first_mut()
+        {
+            *first = name.replace(['{', '}'], "");
+        }
+        let (argv, folder) = match launchers::unwrap(&words) {
             Launch::Script(script, shell) => {
                 let script = script.as_ref().or(simple.stdin.as_ref());
                 if script.is_some_and(|script| self.nested(script, shell, simple, context)) {

@@ -44,6 +44,8 @@ fn tokenize(script: &str) -> Option<Vec<Token>> {
             '|' if chars.next_if_eq(&'|').is_some() => tokens.push(Token::Join(Joiner::Or)),
             '|' => tokens.push(Token::Pipe),
             '&' if chars.next_if_eq(&'&').is_some() => tokens.push(Token::Join(Joiner::And)),
+            // `& $mvn test`: a variable that is called is nearly always named for its program.
+            '&' => while chars.next_if(|c| matches!(c, ' ' | '$')).is_some() {},
             '(' | '{' => tokens.push(Token::Open(next)),
             ')' | '}' => tokens.push(Token::Close),
             '>' if chars.next_if_eq(&'&').is_some() => drop(chars.next()),

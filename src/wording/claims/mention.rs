@@ -115,7 +115,13 @@ pub(super) fn subjects(sentence: &Sentence, verb: usize, line: &Line) -> Vec<Men
     let earlier = |mention: &Mention| {
         let joiners =
             sentence.tags().take(mention.start).rev().take_while(|tag| is_joiner(*tag)).count();
-        let head = before_brackets(sentence, mention.start.checked_sub(joiners + 1)?);
+        let mut head = before_brackets(sentence, mention.start.checked_sub(joiners + 1)?);
+        // "テスト 33 件、ruff ともに通過"
+        if LINKS.contains(&sentence.word(head))
+            && matches!(sentence.tag_before(head), Some(Tag::Number(_)))
+        {
+            head = head.checked_sub(2)?;
+        }
         let joined = joiners > 0 && sentence.tag(head).is_some_and(is_head);
         joined
             .then(|| Mention::ending_at(sentence, head))

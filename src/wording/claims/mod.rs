@@ -82,9 +82,25 @@ pub(super) fn read(
             .filter(|claim| claim.kind == Some(CheckKind::Test) && claim.breadth != Breadth::Part);
         general.for_each(|claim| claim.breadth = Breadth::Whole);
     }
-    let remote = [sentence, lead_in].iter().any(|words| words.has(&[Tag::Remote, Tag::Hearsay]));
+    let remote = lead_in.has(&[Tag::Remote, Tag::Hearsay]) || cites_other_source(sentence);
     let quoted = merged(claims).into_iter();
-    quoted.map(|claim| Claim { remote, quote: Quote { text: sentence.quote() }, ..claim }).collect()
+    quoted
+        .map(|claim| Claim {
+            remote,
+            quote: Quote { text: sentence.quote(), list: line.list },
+            ..claim
+        })
+        .collect()
+}
+
+/// "The tests pass in CI", but not "the tests pass, so you can rerun CI".
+fn cites_other_source(sentence: &Sentence) -> bool {
+    let is_next_step = |at| {
+        sentence.clause_before(at).count() > 2
+            && !sentence.clause(at).any(|tag| tag.is_success() || tag == Tag::Tick)
+            && sentence.tags().take(at).any(Tag::is_success)
+    };
+    sentence.has(&[Tag::Hearsay]) || !sentence.positions_of(Tag::Remote).all(is_next_step)
 }
 
 /// "I ran the full suite", which makes the result that follows one about the full suite.
@@ -304,7 +320,7 @@ fn spotless(sentence: &Sentence, at: usize, line: &Line) -> Vec<Claim> {
 /// A list item that only names checks, after a tick or under "Verification:" or "Passing:".
 fn listed(sentence: &Sentence, line: &Line, lead_in: &Sentence) -> Vec<Claim> {
     let ticked = line.mark == Mark::Ticked || sentence.tag(0) == Some(Tag::Tick);
-    let vouched = line.is_item
+    let vouched = line.list.is_some()
         && lead_in.tokens.len() <= 4
         && lead_in.has(&[Tag::Pass, Tag::Green, Tag::Verification]);
     let is_name = |tag| match tag {

@@ -10,7 +10,7 @@ pub(super) fn is_stated(sentence: &Sentence, start: usize, verb: usize) -> bool 
     let denied = sentence
         .conjunct_before(start)
         .any(|tag| matches!(tag, Tag::Not | Tag::Unable | Tag::Hedge | Tag::No | Tag::NotRun));
-    let subordinate = matches!(sentence.word_before(start), "after" | "that" | "to")
+    let subordinate = matches!(sentence.word_before(start), "after" | "that" | "to" | "即可")
         || sentence.word(start) == "make";
     // "If you rerun them, the tests pass", but not "When I reran them, the tests passed".
     let opener = sentence.tags().take(start).rev().take_while(|tag| *tag != Tag::But).last();

@@ -39,6 +39,8 @@ pub(super) enum Tag {
     Standing,
     /// It warns of something without saying what: "heads up".
     Caveat,
+    /// "⚠️": it makes any trouble beside it stand out.
+    Caution,
     /// It sets one value against another: "expected".
     Versus,
     /// "wrote": a test that it is said of was written, not run.
@@ -151,6 +153,7 @@ type Table = &'static [(Tag, &'static str)];
 const SYMBOLS: Table = &[
     (Tag::Tick, "✅,✓,✔,☑,🟢,💚,√"),
     (Tag::Cross, "❌,✗,✘,✖,🔴,⛔,🚫"),
+    (Tag::Caution, "⚠,🟡,❗,🚧,⏭"),
     (Tag::Colon, ":,：,—,–,-,→,=,⇒,|"),
     (Tag::And, "&,+,、,/,・"),
     (Tag::But, ";,；"),

@@ -43,7 +43,7 @@ pub(super) static FORMATS: &[Format] = &[
         row("^Tests run: ", r"(?<pairs>Tests run: \d+, +Failures: \d+)$", Totals),
     ]),
     build("javac", &[
-        row(".java:", r"\S+\.java:\d+: error: ", Fail).flush(),
+        row(".java:", r"\S+\.java:\d+: (?:error|错误|エラー): ", Fail).flush(),
         row("^[ERROR] ", r"\[ERROR\] (?:COMPILATION ERROR|\S+\.java:\[\d+,\d+\] )", Fail),
     ]),
     build("kotlinc", &[

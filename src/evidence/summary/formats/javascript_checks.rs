@@ -54,6 +54,16 @@ pub(super) static FORMATS: &[Format] = &[
         row("^error during build:", "", FAILED).trails(),
         row(" Build failed in ", r"(?:✗|x) Build failed in ", FAILED),
     ]),
+    build("docusaurus", &[
+        row("^[SUCCESS] Generated static files", "", PASSED),
+        row("^[ERROR] Error: Unable to build website", "", FAILED),
+    ]),
+    build("vitepress", &[
+        row("^build complete in ", "", PASSED),
+    ]),
+    build("astro", &[
+        row("[build] Complete!", "", PASSED),
+    ]),
     build("webpack", &[
         row("^ERROR in ", r"ERROR in (?:\.{0,2}/|main$)", Fail).flush(),
         row(" compiled ", r"(?:\S+ \()?(?:webpack|Rspack) .*compiled with \d+ errors?", FAILED),

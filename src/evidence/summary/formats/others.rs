@@ -37,6 +37,19 @@ pub(super) static FORMATS: &[Format] = &[
         row("^No issues found!", "", PASSED),
         row("^error ", r"error (?:•|-) .*\.dart:\d+:\d+", Fail),
     ]),
+    tests("bazel", &[
+        row("^Executed ", r"Executed \d+ out of \d+ tests?: \d+ tests? pass(?:es)?\.$", PASSED),
+        row("^Executed ", r"Executed \d+ out of \d+ tests?: .*\d+ fails? ", FAILED),
+    ]),
+    build("docker", &[
+        row("^ERROR: failed to ", "ERROR: failed to (?:build|solve): ", FAILED),
+        row("^Successfully built ", "Successfully built [0-9a-f]{12}$", PASSED),
+        row(" naming to ", r"(?:#\d+|=> =>) naming to ", PASSED),
+    ]),
+    build("mkdocs", &[
+        row("Documentation built in ", "INFO +- +Documentation built in ", PASSED),
+        row("^Aborted with ", r"Aborted with \d+ warnings? in strict mode", FAILED),
+    ]),
     tests("bats", &[
         row("^1..", r"1\.\.(?<total>\d+)$", Says::Plan).flush(),
         row("^not ok ", r"not ok \d+ .*# (?i:todo)", Says::Case(Case::Skipped)).within().flush(),
