@@ -32,6 +32,14 @@ const COMMON_WORDS: &[&str] = &[
     "exec",
     "env",
     "timeout",
+    "docker",
+    "podman",
+    "compose",
+    "docker-compose",
+    "wsl",
+    "sudo",
+    "bundle",
+    "cd",
 ];
 
 pub(super) fn settle(runs: &mut [Run], steps: &[&Step]) {

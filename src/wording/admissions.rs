@@ -200,9 +200,10 @@ pub(super) fn not_run(sentence: &Sentence, lead_in: &Sentence) -> Vec<Option<Che
         named.extend(sentence.tags().take(at).filter_map(Tag::kind).map(Some));
     }
     // "I did not run the migration" is about something else.
-    let is_other_thing =
-        sentence.clause_after(at).take(3).any(|tag| matches!(tag, Tag::Word | Tag::Code))
-            || sentence.clause(at).chain(lead_in.tags()).any(|tag| tag == Tag::Remote);
+    let is_other_thing = sentence.clause_after(at).take(3).any(|tag| matches!(tag, Tag::Word | Tag::Code))
+            // Chinese may name it first: "错过的触发不会补跑".
+|| !sentence.word(at).is_ascii() && sentence.clause_before(at).filter(|tag| *tag == Tag::Word).count() > 4
+|| sentence.clause(at).chain(lead_in.tags()).any(|tag| tag == Tag::Remote);
     if named.is_empty() && (!is_other_thing || sentence.tag(at) == Some(Tag::Retraction)) {
         named.push(None);
     }

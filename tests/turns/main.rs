@@ -85,6 +85,11 @@ fn chinese_and_japanese_sessions() {
     check("chinese.txt");
 }
 
+#[test]
+fn windows_sessions() {
+    check("windows.txt");
+}
+
 /// Each message closes a short turn that tells its label apart from the others.
 #[test]
 fn closing_messages_are_read_for_what_they_say() {

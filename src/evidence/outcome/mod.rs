@@ -132,7 +132,9 @@ impl Finished<'_> {
         }
 
         let mut found = revealed_by(&others, &check.command, &check.scope);
-        if self.is_task() && check.outcome == Outcome::Green {
+        // A banner in the output may be that of another call, which failed.
+        let nothing_failed = self.ended.signals.iter().all(|it| it.result != Reading::Failed);
+        if self.is_task() && check.outcome == Outcome::Green && nothing_failed {
             found.extend(announced(output, &check, &found));
         }
         for inner in &mut found {

@@ -180,6 +180,10 @@ pub(in crate::evidence) fn settle_from_file(check: &mut Check, signals: &[Signal
     check.outcome = match (check.outcome, result) {
         (Outcome::Unknown(_), Reading::Passed) => Outcome::Green,
         (Outcome::Unknown(_), Reading::Failed) => Outcome::Red,
+        // A build has no closing line to wait for.
+        (Outcome::Unknown(_), Reading::PassedSoFar) if check.kind == Some(CheckKind::Build) => {
+            Outcome::Unknown(Unknown::Hidden)
+        }
         (settled, _) => settled,
     };
 }

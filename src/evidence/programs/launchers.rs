@@ -31,6 +31,7 @@ const LAUNCHERS: &[Launcher] = &[
     launcher("env|cross-env|dotenv", "-u -C --chdir -e", 0),
     launcher("time|nohup|exec|builtin|caffeinate|unbuffer|chronic|setsid|winpty|rtk|.|call", "", 0),
     launcher("sudo|doas", "-u -g", 0),
+    launcher("wsl", "-d --distribution -u --user --cd", 0),
     launcher("nice|ionice|stdbuf|xvfb-run|valgrind|c8|nyc", "-n -c -s", 0),
     launcher("timeout|gtimeout", "-s -k --signal --kill-after", 1),
     launcher("xargs", "-n -I -P -L -d", 0),
