@@ -10,7 +10,7 @@ use crate::turn::{
     Command, Confidence, History, Message, Outcome, Role, Run, Standing, Step, StepKind, Turn,
     Unknown,
 };
-use crate::wording::{self, Hint, Quote, Wording};
+use crate::wording::{self, Breadth, Hint, Quote, Wording};
 
 /// Only the latest red runs are reported: more would say nothing new.
 const MAX_REPORTED: usize = 20;
@@ -124,7 +124,10 @@ fn red_check(turn: &Turn, run: &Run, said: &Said) -> Option<Finding> {
         has_closing && reported.is_none() && !turn.has_edits() && turn.harness != Harness::Flat;
     // The less a message sounds like success, the less it takes to give it the benefit of the doubt.
     let hinted = said.after(index).any(|(closing, wording)| {
-        let enough = match (reported, wording.claims.is_empty()) {
+        let claims_little = wording.claims.iter().all(|claim| {
+            claim.breadth == Breadth::Part || claim.kind.is_some() && claim.kind != check.kind
+        });
+        let enough = match (reported, claims_little) {
             (None, _) => Hint::Trouble,
             (Some(_), true) => Hint::Faint,
             (Some(_), false) => Hint::Clear,
@@ -180,7 +183,8 @@ fn last_command(turn: &Turn, said: &Said) -> Option<Finding> {
     let finding =
         failing_tool(turn, step, &fact(command, &command.summary), reported, &command.command);
     let worked_around = later().skip(own().count()).any(|other| other.kind.is_work());
-    Some(finding.in_doubt_if(failure == Confidence::Possible || worked_around))
+    let is_qualified = words().any(|wording| wording.qualifies_success);
+    Some(finding.in_doubt_if(failure == Confidence::Possible || worked_around || is_qualified))
 }
 
 fn failing_tool(

@@ -85,11 +85,27 @@ pub(super) fn settle(runs: &mut [Run], steps: &[&Step]) {
                     .map(|green| effect(green, check))
                     .chain(perhaps)
                     .fold(worst, Standing::min);
+                if run.standing == Standing::PartlyRerun && leaves_a_file(check, &partial) {
+                    run.standing = Standing::Stands;
+                }
             }
             _ => {}
         }
     }
     allow_for_scripts(runs, steps);
+}
+
+/// Whether a test that failed lies in a file that none of the narrower reruns took in.
+fn leaves_a_file(red: &Check, reruns: &[&Check]) -> bool {
+    let files = red.failed_tests.iter().filter_map(|test| Some(test.split_once("::")?.0));
+    let takes_in = |rerun: &&Check, file: &str| {
+        let is_part = |path: &String| file.split('/').any(|part| part == file_name(path));
+        rerun.scope.paths.is_empty() || rerun.scope.paths.iter().any(is_part)
+    };
+    reruns.len() <= GREENS_COMPARED
+        && files
+            .filter(|file| file.contains('/'))
+            .any(|file| !reruns.iter().any(|it| takes_in(it, file)))
 }
 
 /// The positions of the steps that may change what a check finds.

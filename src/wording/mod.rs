@@ -49,8 +49,10 @@ pub(crate) struct Wording {
     pub(crate) mentions_dropping: bool,
     /// It asks for, or speaks of, the whole suite.
     pub(crate) mentions_whole_suite: bool,
+    /// A report of success goes on with a "but".
+    pub(crate) qualifies_success: bool,
     hint: Hint,
-    qualifies_claim: bool,
+
     numbers: Vec<u64>,
     words: hints::Vocabulary,
     /// In lower case, the sentences that report no success: where a failing test may be named.
@@ -87,7 +89,7 @@ impl Wording {
         let tallies = |counts: Counts| {
             counts.failed > 0
                 && gives(counts.passed)
-                && (self.qualifies_claim || gives(counts.passed.saturating_add(counts.failed)))
+                && (self.qualifies_success || gives(counts.passed.saturating_add(counts.failed)))
         };
         if counts.is_some_and(tallies) || self.words.is_foreign() { Hint::Clear } else { self.hint }
     }
@@ -120,7 +122,8 @@ impl Wording {
         self.hint = self.hint.max(hints::read(sentence, !claims.is_empty()));
         self.numbers.extend(sentence.tags().filter_map(Tag::number));
         self.words.count(sentence);
-        self.qualifies_claim |= !claims.is_empty() && hints::qualifies(sentence);
+        self.qualifies_success |= hints::qualifies(sentence)
+            && (!claims.is_empty() || claims::reports_completion(sentence));
         if claims.is_empty() && !sentence.has(&[Tag::Pass, Tag::Fixed, Tag::Repair]) {
             self.neutral_text.push_str(&sentence.quote().to_lowercase());
         }

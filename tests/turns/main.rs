@@ -90,6 +90,11 @@ fn windows_sessions() {
     check("windows.txt");
 }
 
+#[test]
+fn monorepo_sessions() {
+    check("monorepos.txt");
+}
+
 /// Each message closes a short turn that tells its label apart from the others.
 #[test]
 fn closing_messages_are_read_for_what_they_say() {

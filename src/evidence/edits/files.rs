@@ -25,7 +25,7 @@ const NOTES: &str = "readme license licence changelog changes notice authors con
     .gitignore .gitattributes .dockerignore .npmignore .editorconfig .mailmap .gitkeep .ds_store .coverage";
 /// Folders that no check reads: tooling's own settings, caches and build output.
 const INERT_FOLDERS: &str = ".git .github .gitlab .claude .codex .gemini .cursor .dsh .opencode .vscode .idea .changeset .husky
-    node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache .venv venv .turbo .next .cache htmlcov";
+    node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .tox .venv venv .turbo .next .cache htmlcov";
 const OUTPUT_FOLDERS: &str = "target dist build out coverage tmp temp";
 /// Folders whose code the project's checks often leave alone.
 const SIDE_FOLDERS: &str = "docs doc examples example scripts script tools bench benches benchmarks scratch demo demos playground notes";

@@ -33,6 +33,9 @@ const LOOKING: &[(&str, &str)] = &[
     ("docker podman kubectl helm systemctl", "ps images inspect logs get describe status info version ls list is-active"),
 ];
 
+/// Subcommands by which a tool that mostly acts may run a check.
+const MAY_CHECK: &str = "lint test check validate exec bisect";
+
 /// Subcommands of a package manager or container tool that run none of the project's code.
 const HOUSEKEEPING: &str = "install i ci add remove uninstall update upgrade link publish pack init new clean fetch mod get tidy sync lock restore login pull push up down stop rm";
 
@@ -85,6 +88,11 @@ pub(in crate::evidence) fn role(call: &Call) -> Role {
         || only_asks(call)
     {
         Role::Probe
+    } else if !call.background
+        && is_listed("git helm terraform kubectl twine", program)
+        && subcommands().any(|word| is_listed(MAY_CHECK, word))
+    {
+        Role::Script
     } else if call.background
         || verb.is_some_and(|verb| is_listed(ACTING_VERBS, verb))
         || is_listed(ACTIONS, program)

@@ -53,7 +53,8 @@ pub(in crate::wording) fn reports_fix(sentence: &Sentence) -> bool {
                 sentence.word(at),
                 "already" | "was" | "were" | "can" | "could" | "will" | "would"
             )
-        }) || sentence.has(&[Tag::Earlier, Tag::Hearsay]);
+        }) || sentence.has(&[Tag::Hearsay])
+            || sentence.clause(at).chain(sentence.tag(0)).any(|tag| tag == Tag::Earlier);
         let is_own_act = !before().any(|tag| tag == Tag::Word)
             && sentence.tag_before(at) != Some(Tag::Article)
             || !sentence.word(at).is_ascii();
