@@ -22,6 +22,7 @@ PATH=$tools/python/bin:$PATH:$tools/conda/bin
 
 # Packaging is under test, not the optimiser: the five builds share their dependencies and skip it.
 export CARGO_TARGET_DIR="$tools/build" CARGO_PROFILE_RELEASE_OPT_LEVEL=0 CARGO_PROFILE_RELEASE_LTO=off
+export CARGO_PROFILE_RELEASE_CODEGEN_UNITS=16
 # prek keeps crates in a cargo home of its own, and cargo rebuilds crates that move: so all use prek's.
 export PREK_HOME="$tools/prek"
 mkdir -p "$PREK_HOME/cache/cargo"
