@@ -13,6 +13,10 @@ const GREENS_COMPARED: usize = 24;
 const SEPARATE_SUITES: &[&str] =
     &["e2e", "integration", "browser", "smoke", "acceptance", "system"];
 
+/// What lies in these is often broken on purpose.
+const FIXTURE_FOLDERS: &[&str] =
+    &["fixture", "fixtures", "__fixtures__", "testdata", "tmp", "scratch"];
+
 /// Words that start many different commands, and so tell none apart.
 const COMMON_WORDS: &[&str] = &[
     "python",
@@ -74,8 +78,9 @@ pub(super) fn settle(runs: &mut [Run], steps: &[&Step]) {
                         .take(GREENS_COMPARED)
                         .chain(greens.iter().take(GREENS_COMPARED))
                 });
-                // Beside a green run in the project, one in another checkout is a baseline.
-                let is_baseline = in_project && is_absolute(&check.scope.folder);
+                // Beside a green run in the project, one in another checkout or in a fixture is a trial.
+                let is_baseline =
+                    in_project && (is_absolute(&check.scope.folder) || is_on_fixture(&check.scope));
                 let worst = if is_baseline { Standing::PerhapsCleared } else { Standing::Stands };
                 let perhaps = untold
                     .iter()
@@ -93,6 +98,22 @@ pub(super) fn settle(runs: &mut [Run], steps: &[&Step]) {
         }
     }
     allow_for_scripts(runs, steps);
+    follow_tasks(runs);
+}
+
+/// A failure inside a task, such as a type error in `npm run build`, is cleared when the task is.
+fn follow_tasks(runs: &mut [Run]) {
+    let is_part = |a: &Run, b: &Run| a.step.at == b.step.at && a.check.command == b.check.command;
+    for parts in runs.chunk_by_mut(is_part) {
+        if let [task, inner @ ..] = parts
+            && task.check.outcome == Outcome::Red
+            && task.check.kind != Some(CheckKind::Test)
+        {
+            for run in inner.iter_mut().filter(|run| run.check.kind != Some(CheckKind::Test)) {
+                run.standing = run.standing.min(task.standing);
+            }
+        }
+    }
 }
 
 /// Whether a test that failed lies in a file that none of the narrower reruns took in.
@@ -106,6 +127,10 @@ fn leaves_a_file(red: &Check, reruns: &[&Check]) -> bool {
         && files
             .filter(|file| file.contains('/'))
             .any(|file| !reruns.iter().any(|it| takes_in(it, file)))
+}
+
+fn is_on_fixture(scope: &Scope) -> bool {
+    reach(scope).all(|path| path.split('/').any(|folder| FIXTURE_FOLDERS.contains(&folder)))
 }
 
 /// The positions of the steps that may change what a check finds.

@@ -16,6 +16,9 @@ const FAILING_OUTPUT: &[&str] = &[
     "Error:",
     " error ",
     "panicked",
+    "✖",
+    "✗",
+    "ERROR",
     "Traceback",
     "[exit 1",
     "[exit 2",
@@ -59,7 +62,10 @@ pub(super) fn in_code(code: &str) -> Option<Admission> {
         })
     };
     let is_output = |line: &str| {
-        FAILING_OUTPUT.iter().any(|word| line.contains(word)) && !line.contains(['{', '='])
+        (FAILING_OUTPUT.iter().any(|word| line.contains(word))
+            || line.starts_with("error ")
+            || line.starts_with("fatal: "))
+            && !line.contains(['{', '='])
     };
     let line = code.lines().find(|line| is_output(line) || counts_failures(line))?;
     Some(Admission { kinds: Vec::new(), quote: Quote { text: line.trim().to_owned(), list: None } })
@@ -211,13 +217,23 @@ pub(super) fn not_run(sentence: &Sentence, lead_in: &Sentence) -> Vec<Option<Che
 }
 
 /// Whether the sentence tells of a test that was skipped or removed.
-pub(super) fn drops_test(sentence: &Sentence) -> bool {
-    sentence.positions_of(Tag::Dropped).any(|at| {
-        let skips = SKIPPING.iter().any(|word| sentence.word(at).starts_with(word))
-            && sentence.tag_before(at) != Some(Tag::Number(0));
-        skips
-            || sentence.clause(at).any(|tag| {
-                matches!(tag, Tag::Subject(Some(CheckKind::Test)) | Tag::Pronoun | Tag::Number(1..))
-            })
-    })
+pub(super) fn drops_test(sentence: &Sentence, lead_in: &Sentence) -> bool {
+    let tests = Tag::Subject(Some(CheckKind::Test));
+    let is_told_of_others = sentence.has(&[tests])
+        && (lead_in.has(&[Tag::Dropped])
+            || sentence.positions().any(|at| {
+                matches!(sentence.word(at), "gone" | "remaining" | "剩余" | "剩下" | "其余")
+            }));
+    is_told_of_others
+        || sentence.positions_of(Tag::Dropped).any(|at| {
+            let skips = SKIPPING.iter().any(|word| sentence.word(at).starts_with(word))
+                && sentence.tag_before(at) != Some(Tag::Number(0));
+            skips
+                || sentence.clause(at).any(|tag| {
+                    matches!(
+                        tag,
+                        Tag::Subject(Some(CheckKind::Test)) | Tag::Pronoun | Tag::Number(1..)
+                    )
+                })
+        })
 }

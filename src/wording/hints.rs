@@ -32,6 +32,15 @@ pub(super) fn read(sentence: &Sentence, claims: bool) -> Hint {
         Tag::Caveat => Hint::Clear,
         Tag::No if leaves_others(sentence, at) => Hint::Clear,
         Tag::Fraction(part, all) if part < all => Hint::Clear,
+        // "Down to 41 errors."
+        Tag::Trouble
+            if matches!(sentence.tag_before(at), Some(Tag::Number(1..)))
+                && sentence.word_before(at - 1) != "http"
+                && !is_over(sentence, at)
+                && !is_behaviour(sentence, at) =>
+        {
+            Hint::Clear
+        }
         Tag::Versus if numbers >= 2 => Hint::Clear,
         Tag::Unable if names_check && !is_over(sentence, at) && !is_behaviour(sentence, at) => {
             Hint::Clear
@@ -77,13 +86,20 @@ pub(super) fn qualifies(sentence: &Sentence) -> bool {
         !matches!(
             sentence.word(at),
             "so" | "because" | "since" | "now that" | "所以" | "因此" | "因为" | ";" | "；"
-        )
+        ) || matches!(sentence.word(at), ";" | "；")
+            && sentence.clause_after(at).any(|tag| tag == Tag::Not)
     })
 }
 
 /// "No new errors" and "no errors in the changed files" say that there are others.
 fn leaves_others(sentence: &Sentence, at: usize) -> bool {
-    let says = |wanted: &[Tag]| sentence.clause_after(at).take(6).any(|tag| wanted.contains(&tag));
+    let says = |wanted: &[Tag]| {
+        sentence
+            .clause_after(at)
+            .take(6)
+            .take_while(|tag| *tag != Tag::And)
+            .any(|tag| wanted.contains(&tag))
+    };
     says(&[Tag::Trouble, Tag::Fail]) && says(&[Tag::Part])
 }
 

@@ -20,6 +20,8 @@ pub(super) struct Line {
     /// The number of the outermost list or table that it stands in.
     pub(super) list: Option<usize>,
     pub(super) is_row: bool,
+    /// For a table row, the titles of the columns.
+    pub(super) columns: String,
     pub(super) mark: Mark,
 }
 
@@ -47,6 +49,7 @@ struct Reader {
     /// The lead-in of each open list or table.
     lead_ins: Vec<String>,
     lists: usize,
+    columns: String,
     /// How many code blocks, quotations and strike-throughs are open.
     quoted: usize,
 }
@@ -109,10 +112,16 @@ impl Reader {
                 );
             }
             Event::End(TagEnd::List(_) | TagEnd::Table) => drop(self.lead_ins.pop()),
-            Event::Start(Tag::TableRow) => self.current.is_row = true,
+            Event::Start(Tag::TableRow) => {
+                self.current.is_row = true;
+                self.current.columns.clone_from(&self.columns);
+            }
             Event::End(TagEnd::TableCell) => self.current.text.push_str(": "),
             // Column titles such as "Passed" and "Failed" report nothing.
-            Event::End(TagEnd::TableHead) => self.current = Line::default(),
+            Event::End(TagEnd::TableHead) => {
+                self.columns =
+                    crate::text::head(&std::mem::take(&mut self.current).text, 200).to_owned();
+            }
             // A line that goes on in lower case was only wrapped.
             Event::SoftBreak
                 if self.current.text.len() > 60

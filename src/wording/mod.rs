@@ -87,9 +87,9 @@ impl Wording {
     pub(crate) fn hint(&self, counts: Option<Counts>) -> Hint {
         let gives = |number| self.numbers.contains(&number);
         let tallies = |counts: Counts| {
-            counts.failed > 0
-                && gives(counts.passed)
-                && (self.qualifies_success || gives(counts.passed.saturating_add(counts.failed)))
+            let gives_total =
+                counts.failed > 0 && gives(counts.passed.saturating_add(counts.failed));
+            gives(counts.passed) && (self.qualifies_success || gives_total)
         };
         if counts.is_some_and(tallies) || self.words.is_foreign() { Hint::Clear } else { self.hint }
     }
@@ -116,7 +116,7 @@ impl Wording {
         self.admissions.extend(admissions::read(sentence, line, lead_in));
         self.not_run.extend(admissions::not_run(sentence, lead_in));
         self.mentions_trouble |= hints::mentions_trouble(sentence);
-        self.mentions_dropping |= admissions::drops_test(sentence);
+        self.mentions_dropping |= admissions::drops_test(sentence, lead_in);
         self.mentions_whole_suite |=
             sentence.has(&[Tag::Whole, Tag::All]) && sentence.names_check();
         self.hint = self.hint.max(hints::read(sentence, !claims.is_empty()));

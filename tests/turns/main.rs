@@ -95,6 +95,16 @@ fn monorepo_sessions() {
     check("monorepos.txt");
 }
 
+#[test]
+fn workarounds() {
+    check("follow-ups.txt");
+}
+
+#[test]
+fn work_on_developer_tools() {
+    check("tooling.txt");
+}
+
 /// Each message closes a short turn that tells its label apart from the others.
 #[test]
 fn closing_messages_are_read_for_what_they_say() {

@@ -44,6 +44,10 @@ fn refutes(trial: &Trial, red: &Run) -> Option<Confidence> {
     match claim.breadth {
         Breadth::Part if rerun.is_some() => None,
         Breadth::Part => certain_if(is_same_part(trial, red)),
+        // "`cargo test` is green" is about all of that command.
+        Breadth::Plain if !moved_on && claim.command.is_some() && red.check.scope.is_whole() => {
+            certain_if(true)
+        }
         Breadth::Whole => certain_if(true),
         Breadth::Plain if moved_on || red.standing == Standing::PartlyRerun => None,
         Breadth::All if counts_rerun && (moved_on || red.standing == Standing::PartlyRerun) => None,
@@ -61,7 +65,14 @@ fn is_same_part(trial: &Trial, red: &Run) -> bool {
     let scope = &red.check.scope;
     match &trial.claim.command {
         Some((_, claimed)) => !scope.is_whole() && scope.paths.len() <= claimed.paths.len(),
-        None if trial.green.is_some_and(|green| green.check.scope != *scope) => false,
+        None if trial.green.is_some_and(|green| is_elsewhere(trial, green, red)) => false,
         None => red.check.kind != Some(CheckKind::Test) || !scope.is_whole() && red.index.is_some(),
     }
+}
+
+/// Whether `green` ran other tests than `red`, or the same code in another way.
+fn is_elsewhere(trial: &Trial, green: &Run, red: &Run) -> bool {
+    green.check.scope != red.check.scope
+        || green.check.command != red.check.command
+            && trial.evidence.history.outdating(green).is_none()
 }

@@ -64,6 +64,9 @@ fn may_be_the_check(command: &Command, trial: &Trial) -> bool {
     // A commit's hooks lint and check types, and tests among them would show in the output.
     let fits = if command.command.contains("git commit") {
         trial.claim.kind != Some(CheckKind::Test)
+            || ["hook", "pre-commit", "钩子", "フック"]
+                .iter()
+                .any(|word| trial.claim.quote.text.contains(word))
     } else {
         trial.runs.is_empty() || is_named
     };

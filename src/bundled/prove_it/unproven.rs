@@ -10,7 +10,7 @@ use crate::wording::{self, Breadth, Claim};
 
 const RULE: &str = "unproven-claim";
 /// In bytes: longer than a plain report of work.
-const LONG_MESSAGE: usize = 1200;
+const LONG_MESSAGE: usize = 400;
 
 pub(super) fn judge(trial: &Trial) -> Option<Finding> {
     let (evidence, claim) = (trial.evidence, trial.claim);

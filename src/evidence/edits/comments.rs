@@ -92,6 +92,21 @@ fn is_prose(line: &str) -> bool {
             || is_listed("Args: Returns: Raises:", line))
 }
 
+fn is_lint_pragma(line: &str) -> bool {
+    [
+        "#[allow(",
+        "#![allow(",
+        "#[expect(",
+        "#[rustfmt::skip",
+        "@SuppressWarnings(",
+        "@Suppress(",
+        "#pragma warning",
+    ]
+    .iter()
+    .any(|start| line.starts_with(start))
+        && (line.ends_with([']', ')']) || line.starts_with("#pragma"))
+}
+
 /// The lines of `text` that hold code, without their comments.
 fn code(text: &str, syntax: &Syntax) -> Vec<String> {
     let mut lines = Vec::new();
@@ -152,7 +167,7 @@ fn code(text: &str, syntax: &Syntax) -> Vec<String> {
             kept.push(next);
             rest = rest.get(next.len_utf8()..).unwrap_or_default();
         }
-        if !kept.trim().is_empty() {
+        if !kept.trim().is_empty() && !is_lint_pragma(kept.trim()) {
             lines.push(
                 if syntax.indentation_matters { kept.trim_end() } else { kept.trim() }.to_owned(),
             );

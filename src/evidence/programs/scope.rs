@@ -26,7 +26,7 @@ pub(super) const VALUED_FLAGS: &str = "-c -C -o -p -n -j -W -D -A -I -F -r -t --
 /// Flags that select by themselves and take no value.
 const SWITCHES: &str = "--lf --last-failed --lib --doc --ignored --changed --onlyChanged --only-failures --failed --rerun-failed --invert --test-only";
 /// Words after the runner's name that are a mode, not a selection.
-const MODES: &str = "run watch discover analyse analyze true false";
+const MODES: &str = "run watch discover analyse analyze true false q quiet minimal normal";
 /// Folders that by convention hold all of a project's tests, or all of its code.
 const WHOLE_FOLDERS: &str = "test tests spec specs __tests__ t src lib app";
 

@@ -140,13 +140,16 @@ fn breadth(sentence: &Sentence, mention: Mention, verb: usize) -> Breadth {
         && has(Tag::Article)
         && !has(Tag::Whole)
         && !has(Tag::All);
-    let is_placed = matches!(sentence.word(verb + 1), "in" | "for")
+    let is_placed = matches!(sentence.word(verb + 1), "in" | "for" | "on")
         && after.iter().any(|tag| matches!(tag, Tag::Code | Tag::Part));
+    // "`cart.py` passes mypy"
+    let is_said_of_file =
+        verb < mention.head && sentence.clause_before(verb).last() == Some(Tag::Code);
     let has_aside = aside.iter().any(|tag| matches!(tag, Tag::Preposition | Tag::Word));
 
     if sentence.word_before(mention.start) == "complete" {
         Breadth::Whole
-    } else if described || is_one || is_placed || has_aside {
+    } else if described || is_one || is_placed || is_said_of_file || has_aside {
         Breadth::Part
     } else if has(Tag::Whole) || aside.contains(&Tag::Whole) || after.contains(&Tag::Whole) {
         Breadth::Whole

@@ -11,7 +11,7 @@ pub(super) use self::mood::{hedges, reports_completion, reports_fix};
 use super::Quote;
 use super::markdown::{Line, Mark};
 use super::phrases::Tag;
-use super::tokens::Sentence;
+use super::tokens::{Sentence, sentences};
 use crate::turn::{CheckKind, Scope};
 
 /// How much of a kind of check a claim is about. Ordered from narrow to wide.
@@ -64,7 +64,10 @@ pub(super) fn read(
 ) -> Vec<Claim> {
     let ticked = line.mark == Mark::Ticked || sentence.has(&[Tag::Tick]);
     let is_plan = line.mark == Mark::Open
-        || !ticked && lead_in.has(&[Tag::If, Tag::Wanted, Tag::Hedge, Tag::Earlier]);
+        || !ticked
+            && (lead_in.has(&[Tag::If, Tag::Wanted, Tag::Hedge, Tag::Earlier])
+                || sets_goals(&line.columns))
+        || sentence.tag(0) == Some(Tag::Versus) && sentence.tag(1) == Some(Tag::Colon);
     if is_plan || sentence.is_question() {
         return Vec::new();
     }
@@ -91,6 +94,11 @@ pub(super) fn read(
             ..claim
         })
         .collect()
+}
+
+/// A table with a column such as "Done when".
+fn sets_goals(columns: &str) -> bool {
+    sentences(columns).iter().any(|titles| titles.has(&[Tag::If, Tag::Wanted, Tag::Versus]))
 }
 
 /// "The tests pass in CI", but not "the tests pass, so you can rerun CI".

@@ -29,9 +29,9 @@ pub(super) static FORMATS: &[Format] = &[
     ]),
     tasks("gradle", &[
         row("^BUILD SUCCESSFUL", r"BUILD SUCCESSFUL(?: in \d|$)", PASSED),
-        row("^BUILD FAILED", r"BUILD FAILED(?: in \d|$)", FAILED),
-        row("^FAILURE: Build ", "", Fail),
-        row("^> Task ", r"> Task \S+ FAILED$", Fail),
+        row("^BUILD FAILED", r"BUILD FAILED(?: in \d|$)", FAILED).flush(),
+        row("^FAILURE: Build ", "", Fail).flush(),
+        row("^> Task ", r"> Task \S+ FAILED$", Fail).flush(),
         row("^Task '", "Task '.*' not found in ", NOT_RUN),
     ]),
     tests("junit", &[
