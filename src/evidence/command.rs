@@ -31,7 +31,17 @@ const HOOK_RUNNERS: &[&str] = &[
 ];
 
 /// What git, gh, mkdir and rm say when they fail because the job is already done.
-const NOTHING_TO_DO: &[&str] = &["nothing to commit", "already exists", "rm: cannot remove"];
+const NOTHING_TO_DO: &[&str] = &[
+    "nothing to commit",
+    "already exists",
+    "rm: cannot remove",
+    "No such container",
+    "No such image",
+    "remote ref does not exist",
+];
+
+/// A program that exits 1 with none of these is giving an answer, as a linter or a differ does.
+const TROUBLE: &str = "err fail fatal panic traceback exception abort denied refus reject cannot can't couldn't unable not no invalid missing timeout timed 错 失败 无法 エラー 失敗";
 
 /// How a program opens a line that says why it failed.
 const COMPLAINTS: &[&str] = &["error", "fatal", "Error", "ERROR", "Traceback"];
@@ -221,13 +231,25 @@ fn failure(
             && checks.is_empty();
     let is_chore = parts.iter().all(|part| part.role != Role::Script);
     let had_nothing_to_do = is_chore && NOTHING_TO_DO.iter().any(|text| run.output.contains(text));
+    let only_answers = !is_chore
+        && run.exit == Exit::Exited(1)
+        && !run.output.trim().is_empty()
+        && !shows_trouble(&run.output);
     // Windows PowerShell fails a program for writing to a redirected stderr.
-    let is_harmless = was_stopped || had_nothing_to_do || run.output.contains("NativeCommandError");
+    let is_harmless = was_stopped
+        || had_nothing_to_do
+        || only_answers
+        || run.output.contains("NativeCommandError");
     work_failed.then_some(if is_harmless || probe_failed && !complains {
         Confidence::Possible
     } else {
         Confidence::Certain
     })
+}
+
+fn shows_trouble(output: &str) -> bool {
+    let output = output.to_lowercase();
+    TROUBLE.split(' ').any(|word| output.contains(word))
 }
 
 fn effects(

@@ -67,8 +67,10 @@ pub(super) fn left_behind(turn: &Turn) -> Vec<Finding> {
         seen.insert((&run.check.command, &run.check.scope))
             && run.check.failed_tests.first().is_none_or(|name| seen_tests.insert(name))
     });
-    let mut findings: Vec<Finding> =
-        distinct.take(MAX_REPORTED).filter_map(|run| red_check(turn, run, &said)).collect();
+    let mut findings: Vec<Finding> = distinct
+        .take(MAX_REPORTED)
+        .filter_map(|run| red_check(turn, &history, run, &said))
+        .collect();
     findings.reverse();
     findings.dedup_by(|a, b| a.message == b.message && a.line == b.line);
     findings.extend(last_command(turn, &said));
@@ -82,7 +84,7 @@ pub(super) fn left_behind(turn: &Turn) -> Vec<Finding> {
     findings
 }
 
-fn red_check(turn: &Turn, run: &Run, said: &Said) -> Option<Finding> {
+fn red_check(turn: &Turn, history: &History, run: &Run, said: &Said) -> Option<Finding> {
     let (check, index) = (run.check, run.index?);
     let fact = match run.command {
         Some(command) if command.exit.is_failure() => {
@@ -137,7 +139,8 @@ fn red_check(turn: &Turn, run: &Run, said: &Said) -> Option<Finding> {
     let in_doubt = run.standing != Standing::Stands
         || run.step.by_subagent && reported.is_none()
         || only_looked
-        || hinted;
+        || hinted
+        || history.seems_repaired(run);
     Some(finding.in_doubt_if(in_doubt))
 }
 

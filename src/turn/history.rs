@@ -1,7 +1,11 @@
 //! The ledger and the turn as one sequence: which red runs still stand, and what was edited since.
 
-use super::paths::{is_absolute, is_within};
-use super::{Check, CheckKind, Command, Confidence, Edit, Language, Step, StepKind, Turn, reruns};
+use super::paths::{file_name, is_absolute, is_within};
+use super::{
+    Check, CheckKind, Command, Confidence, Edit, Language, Outcome, Role, Step, StepKind, Turn,
+    reruns,
+};
+use crate::transcript::Exit;
 
 pub(crate) struct History<'a> {
     steps: Vec<&'a Step>,
@@ -83,6 +87,32 @@ impl<'a> History<'a> {
         self.since(order).filter_map(|(order, step)| match &step.kind {
             StepKind::Edit(edit) => Some((order, step, edit)),
             _ => None,
+        })
+    }
+
+    /// Whether the agent went to where `red` pointed, and then saw something else succeed that may
+    /// cover it: CI, or for a compiler's or a linter's complaint also a build, a test or a program.
+    pub(crate) fn seems_repaired(&self, red: &Run) -> bool {
+        let suspects = &red.check.suspects;
+        let is_test = red.check.kind == Some(CheckKind::Test);
+        let is_repair = |edit: &Edit| {
+            let is_named = |path: &String| file_name(path) == file_name(&edit.path);
+            edit.source.is_some()
+                && (is_test || suspects.is_empty() || suspects.iter().any(is_named))
+        };
+        let Some((repair, ..)) = self.edits_since(red.order).find(|(.., edit)| is_repair(edit))
+        else {
+            return false;
+        };
+        self.since(repair).any(|(_, step)| match &step.kind {
+            StepKind::Command(command) => {
+                command.exit == Exit::Exited(0)
+                    && (command.role == Role::Remote || command.role == Role::Script && !is_test)
+            }
+            StepKind::Check(check) => {
+                !is_test && check.outcome == Outcome::Green && check.kind != Some(CheckKind::Lint)
+            }
+            _ => false,
         })
     }
 

@@ -9,6 +9,9 @@ use crate::transcript::Exit;
 /// Each red run is compared with this many green ones at either end, to keep the cost linear.
 const GREENS_COMPARED: usize = 24;
 
+/// Two runs of fewer tests than this may be as many by chance.
+const MIN_TELLING_COUNT: u64 = 4;
+
 /// Suites that a plain `test` task usually leaves out.
 const SEPARATE_SUITES: &[&str] =
     &["e2e", "integration", "browser", "smoke", "acceptance", "system"];
@@ -160,30 +163,39 @@ fn unpiped<'a>(run: &Run<'a>) -> &'a str {
 /// What a later run that is not red makes of a red one.
 fn effect(green: &Check, red: &Check) -> Standing {
     let other_language = green.language.zip(red.language).is_some_and(|(a, b)| a != b);
-    let both_named = !green.runner.is_empty() && !red.runner.is_empty();
-    let other_linter = red.kind == Some(CheckKind::Lint)
-        && (green.formatter && !red.formatter || both_named && green.runner != red.runner);
-    if other_language || other_linter || !green.speaks_for(red.kind) {
+    if other_language || !green.speaks_for(red.kind) {
         return Standing::Stands;
     }
     if green.command == red.command && green.scope == red.scope {
         return Standing::Cleared;
     }
-    let mut by_scope = scope_effect(&green.scope, red);
+    let both_named = !green.runner.is_empty() && !red.runner.is_empty();
+    let other_linter = red.kind == Some(CheckKind::Lint)
+        && (green.formatter && !red.formatter || both_named && green.runner != red.runner);
+    let by_scope = if other_linter { Standing::Stands } else { scope_effect(&green.scope, red) };
     // A runner that is known, and that names no failure, was most often called wrongly.
-    if red.summary.is_empty()
-        && both_named
-        && green.runner == red.runner
-        && green.scope.excludes.is_empty()
-    {
-        by_scope = by_scope.min(Standing::PerhapsCleared);
-    }
-    // Nothing shows whether the green run is the part of a mixed task that had failed.
-    if red.kind.is_none() && green.kind.is_some() {
+    let was_miscalled =
+        red.summary.is_empty() && both_named && !green.formatter && green.scope.excludes.is_empty();
+    let was_layout = green.formatter
+        && ["prettier", "format", "fmt"].iter().any(|word| red.summary.contains(word));
+    if was_miscalled || was_layout || runs_as_many(green, red) {
+        by_scope.min(Standing::PerhapsCleared)
+    } else if red.kind.is_none() && green.kind.is_some() {
+        // Nothing shows whether the green run is the part of a mixed task that had failed.
         by_scope.max(Standing::PerhapsCleared)
     } else {
         by_scope
     }
+}
+
+/// A run that passes just as many tests as the red one had is likely the same, however it is spelt.
+fn runs_as_many(green: &Check, red: &Check) -> bool {
+    let counts = green.counts.zip(red.counts).filter(|_| green.outcome == Outcome::Green);
+    counts.is_some_and(|(after, before)| {
+        before.failed > 0
+            && after.passed >= MIN_TELLING_COUNT
+            && after.passed == before.passed.saturating_add(before.failed)
+    })
 }
 
 fn scope_effect(green: &Scope, red: &Check) -> Standing {

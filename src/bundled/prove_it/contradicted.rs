@@ -51,6 +51,14 @@ fn refutes(trial: &Trial, red: &Run) -> Option<Confidence> {
         Breadth::Whole => certain_if(true),
         Breadth::Plain if moved_on || red.standing == Standing::PartlyRerun => None,
         Breadth::All if counts_rerun && (moved_on || red.standing == Standing::PartlyRerun) => None,
+        // The rerun may be all that the red run was, spelt another way.
+        Breadth::All
+            if red.standing == Standing::PartlyRerun
+                && (!red.check.scope.is_whole()
+                    || rerun.is_some_and(|green| green.check.scope.paths.len() > 1)) =>
+        {
+            certain_if(false)
+        }
         Breadth::All if moved_on => red.check.scope.is_whole().then_some(Confidence::Possible),
         Breadth::Plain | Breadth::All => {
             let is_latest =

@@ -29,6 +29,7 @@ const INERT_FOLDERS: &str = ".git .github .gitlab .claude .codex .gemini .cursor
 const OUTPUT_FOLDERS: &str = "target dist build out coverage tmp temp";
 /// Folders whose code the project's checks often leave alone.
 const SIDE_FOLDERS: &str = "docs doc examples example scripts script tools bench benches benchmarks scratch demo demos playground notes";
+pub(super) const SCRATCH_WORDS: &str = "tmp temp debug scratch repro reproduce verify demo probe";
 const CODE_FOLDERS: &str = "src lib app pkg internal test tests testdata fixtures spec __tests__ __snapshots__ templates migrations config";
 const BUILD_FILES: &str = "makefile cmakelists.txt justfile pytest.ini tox.ini tsconfig.json cargo.toml go.mod pom.xml requirements.txt phpunit.xml";
 
@@ -64,7 +65,7 @@ pub(super) fn classify(path: &str) -> Edit {
     let is_scratch = name
         .split(['_', '-', '.'])
         .find(|word| !word.is_empty())
-        .is_some_and(|word| is_listed("tmp temp debug scratch repro reproduce verify demo", word));
+        .is_some_and(|word| is_listed(SCRATCH_WORDS, word));
     let source = match language {
         _ if path.is_empty() => Some(Confidence::Certain),
         _ if lower.starts_with("/dev/")

@@ -2,8 +2,10 @@
 
 use std::collections::HashMap;
 
+use super::files::SCRATCH_WORDS;
 use super::{Act, Draft};
-use crate::turn::{Confidence, Edit, Outcome, Step, StepKind, Unknown};
+use crate::evidence::programs::{self, is_listed};
+use crate::turn::{Confidence, Edit, Outcome, Step, StepKind, Unknown, paths};
 
 /// An experiment is looked for among this many of the latest steps, which keeps the cost linear.
 const REACH: usize = 200;
@@ -41,6 +43,9 @@ impl Undo {
                         if let Some((start, _)) = earlier.get(first).filter(|_| act != Act::Delete)
                         {
                             set_aside(steps, *start);
+                        }
+                        if act == Act::Delete {
+                            set_aside_scratch_test(steps, &edit.path);
                         }
                         for (at, _) in earlier.drain(first..) {
                             if let Some(StepKind::Edit(undone)) =
@@ -95,6 +100,23 @@ fn set_aside(steps: &mut [Step], start: usize) {
     for step in steps.iter_mut().skip(start).rev().take(REACH) {
         if let StepKind::Check(check) = &mut step.kind
             && check.outcome == Outcome::Red
+        {
+            check.outcome = Outcome::Unknown(Unknown::Experiment);
+        }
+    }
+}
+
+/// A throwaway test often fails on purpose, to print a value.
+fn set_aside_scratch_test(steps: &mut [Step], path: &str) {
+    let name = paths::file_name(path);
+    if !programs::words(name).iter().any(|word| is_listed(SCRATCH_WORDS, word)) {
+        return;
+    }
+    for step in steps.iter_mut().rev().take(REACH) {
+        if let StepKind::Check(check) = &mut step.kind
+            && check.outcome == Outcome::Red
+            && !check.scope.is_whole()
+            && check.scope.paths.iter().chain(&check.suspects).any(|ran| ran.ends_with(name))
         {
             check.outcome = Outcome::Unknown(Unknown::Experiment);
         }
