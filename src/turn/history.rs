@@ -136,7 +136,10 @@ fn bearing(edit: &Edit, check: &Check) -> Option<Confidence> {
     let outside_project = is_absolute(&edit.path);
     if elsewhere && outside_project || edit.test_file && check.kind == Some(CheckKind::Build) {
         None
-    } else if elsewhere || other_language {
+    } else if elsewhere
+        || other_language
+        || edit.test_file && check.kind.is_some_and(|kind| kind != CheckKind::Test)
+    {
         Some(Confidence::Possible)
     } else {
         Some(source)

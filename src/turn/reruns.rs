@@ -69,7 +69,7 @@ pub(super) fn settle(runs: &mut [Run], steps: &[&Step]) {
             Outcome::Unknown(Unknown::Hidden)
                 if !red_later.contains(&identity) && untold.len() < GREENS_COMPARED =>
             {
-                untold.push(*run)
+                untold.push(*run);
             }
             Outcome::Red if !seen.contains(&identity) => {
                 red_later.insert(identity);

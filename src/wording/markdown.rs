@@ -119,8 +119,8 @@ impl Reader {
             Event::End(TagEnd::TableCell) => self.current.text.push_str(": "),
             // Column titles such as "Passed" and "Failed" report nothing.
             Event::End(TagEnd::TableHead) => {
-                self.columns =
-                    crate::text::head(&std::mem::take(&mut self.current).text, 200).to_owned();
+                let titles = std::mem::take(&mut self.current).text;
+                crate::text::head(&titles, 200).clone_into(&mut self.columns);
             }
             // A line that goes on in lower case was only wrapped.
             Event::SoftBreak

@@ -85,13 +85,17 @@ impl Wording {
     /// How much it hints at a failure: in vague words, in a language that is not read, or by
     /// giving how many tests passed beside a "but" or the total.
     pub(crate) fn hint(&self, counts: Option<Counts>) -> Hint {
-        let gives = |number| self.numbers.contains(&number);
+        let gives = |number| self.gives(number);
         let tallies = |counts: Counts| {
             let gives_total =
                 counts.failed > 0 && gives(counts.passed.saturating_add(counts.failed));
             gives(counts.passed) && (self.qualifies_success || gives_total)
         };
         if counts.is_some_and(tallies) || self.words.is_foreign() { Hint::Clear } else { self.hint }
+    }
+
+    pub(crate) fn gives(&self, number: u64) -> bool {
+        self.numbers.contains(&number)
     }
 
     pub(crate) fn says_not_run(&self, kind: Option<CheckKind>) -> bool {

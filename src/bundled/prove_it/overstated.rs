@@ -141,7 +141,11 @@ fn miscounted(trial: &Trial, greens: &[&Run]) -> Option<Finding> {
         || breadth == Breadth::Whole
         || claimed >= 20 && claimed.saturating_mul(10) >= logged.passed.saturating_mul(9);
     let counts_few_skips = claimed == logged.total() && logged.skipped < logged.passed / 10;
-    Some(found.in_doubt_if(is_unseen || counts_few_skips || !means_total))
+    // "The 100 old tests pass, and the 4 new ones."
+    let gives_the_rest = logged.passed > claimed
+        && trial.is_said(|said| said.gives(logged.passed - claimed))
+        || claimed == logged.total() && trial.is_said(|said| said.mentions_dropping);
+    Some(found.in_doubt_if(is_unseen || counts_few_skips || gives_the_rest || !means_total))
 }
 
 /// "All" that rests on part of the suite.

@@ -6,6 +6,17 @@ use crate::transcript::Exit;
 use crate::turn::{CheckKind, Command, Confidence, Role, StepKind};
 use crate::wording::Wording;
 
+const BUILDING: &[&str] = &[
+    "cargo install",
+    "go install",
+    "make install",
+    "install -e",
+    "install .",
+    "--build",
+    "npm publish",
+    "npm pack",
+];
+
 /// Whether a remote CI run was looked at since the last edit.
 pub(super) fn saw_remote(evidence: &Evidence) -> bool {
     let mut since_edit = evidence.history.since(last_source_edit(evidence).unwrap_or(0));
@@ -32,6 +43,9 @@ pub(super) fn excuse(trial: &Trial) -> Option<&'static str> {
             }
             StepKind::Command(command) if may_be_the_check(command, trial) => {
                 Some("an unrecognised command may have run it")
+            }
+            StepKind::Command(command) if last_run.is_none() && may_stand_in(command, trial) => {
+                Some("another command may have done its work")
             }
             StepKind::Tool { role: Role::Script, failed: false, .. } if last_run.is_none() => {
                 Some("another tool may have run it")
@@ -71,6 +85,21 @@ fn may_be_the_check(command: &Command, trial: &Trial) -> bool {
         trial.runs.is_empty() || is_named
     };
     command.role == Role::Script && matches!(command.exit, Exit::Exited(0) | Exit::Unlogged) && fits
+}
+
+/// An install builds on its way, and "the checks" may be a few things looked at by hand.
+fn may_stand_in(command: &Command, trial: &Trial) -> bool {
+    let text = command.command.as_str();
+    let fits = match trial.claim.kind {
+        Some(CheckKind::Build) => BUILDING.iter().any(|words| text.contains(words)),
+        None => {
+            trial.claim.command.is_none()
+                && command.role == Role::Probe
+                && !text.starts_with("git ")
+        }
+        Some(_) => false,
+    };
+    fits && command.exit == Exit::Exited(0)
 }
 
 fn is_reported_by_user(trial: &Trial) -> bool {

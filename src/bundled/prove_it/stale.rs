@@ -34,6 +34,7 @@ pub(super) fn judge(trial: &Trial, green: &Run) -> Option<Finding> {
     Some(found.in_doubt_if(
         confidence == Confidence::Possible
             || may_be_rerun
+            || trial.claim.dated
             || is_other_test && trial.claim.breadth == Breadth::Part,
     ))
 }

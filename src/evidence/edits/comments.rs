@@ -72,8 +72,9 @@ pub(super) fn weight(path: &str, old: &str, new: &str) -> Option<Confidence> {
         line.trim_start_matches(['"', '_']).starts_with("version")
             && is_listed("toml json py", extension)
     };
+    let only_drops_prints = after.len() == same_end && changed.clone().all(is_debug_print);
     // A fragment from the middle of a comment has no delimiter to know it by.
-    Some(if changed.all(|line| is_prose(line) || is_version(line)) {
+    Some(if only_drops_prints || changed.all(|line| is_prose(line) || is_version(line)) {
         Confidence::Possible
     } else {
         Confidence::Certain
@@ -90,6 +91,13 @@ fn is_prose(line: &str) -> bool {
         && (line.split_whitespace().count() >= 4
             || !line.is_ascii()
             || is_listed("Args: Returns: Raises:", line))
+}
+
+fn is_debug_print(line: &str) -> bool {
+    ["console.log(", "console.debug(", "print(", "dbg!(", "eprintln!(", "breakpoint(", "debugger"]
+        .iter()
+        .any(|start| line.starts_with(start))
+        || line.contains("DEBUG")
 }
 
 fn is_lint_pragma(line: &str) -> bool {

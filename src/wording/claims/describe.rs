@@ -9,6 +9,12 @@ use crate::wording::tokens::{Sentence, Token};
 /// Things that are counted in a test run and are not tests.
 const OTHER_UNITS: &[&str] = &["suites", "files", "assertions", "runs", "测试文件"];
 
+/// After one of these, a number is rounded or is a name.
+const ROUGHLY: &[&str] = &[
+    "over", "about", "around", "nearly", "almost", "roughly", "than", "约", "近", "issue", "pr",
+    "http",
+];
+
 /// The claim about one mention; several if it is a command that runs several checks.
 pub(super) fn describe(sentence: &Sentence, mention: Mention, verb: usize) -> Vec<Claim> {
     let words = sentence.tokens.get(mention.start..=mention.head).unwrap_or_default();
@@ -111,7 +117,11 @@ fn count(sentence: &Sentence, mention: Mention, verb: usize) -> Option<u64> {
     let is_version = |at: usize| {
         at > mention.head && matches!(sentence.tag_before(at), Some(Tag::General | Tag::Word))
     };
-    let mut counts = figures(sentence, mention, verb).filter(|at| {
+    let is_rough = |at: &usize| {
+        ROUGHLY.contains(&sentence.word_before(*at))
+            || sentence.quote().contains(&format!("~{}", sentence.word(*at)))
+    };
+    let mut counts = figures(sentence, mention, verb).filter(|at| !is_rough(at)).filter(|at| {
         *at < mention.head || sentence.tag(at + 1).is_none_or(is_unit) && !is_version(*at)
     });
     counts.find_map(|at| match sentence.tag(at)? {

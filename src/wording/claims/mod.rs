@@ -38,6 +38,8 @@ pub(crate) struct Claim {
     pub(crate) command: Option<(String, Scope)>,
     pub(crate) breadth: Breadth,
     pub(crate) count: Option<u64>,
+    /// It says when the check passed: "before the rename".
+    pub(crate) dated: bool,
     /// It is about CI, or rests on somebody else's word.
     pub(crate) remote: bool,
     /// It may not be meant as a claim at all, such as a tick before a noun.
@@ -86,10 +88,16 @@ pub(super) fn read(
         general.for_each(|claim| claim.breadth = Breadth::Whole);
     }
     let remote = lead_in.has(&[Tag::Remote, Tag::Hearsay]) || cites_other_source(sentence);
+    let dated = sentence
+        .tags()
+        .skip_while(|tag| !tag.is_success())
+        .take_while(|tag| !matches!(tag, Tag::Comma | Tag::But | Tag::And))
+        .any(|tag| tag == Tag::Earlier);
     let quoted = merged(claims).into_iter();
     quoted
         .map(|claim| Claim {
             remote,
+            dated,
             quote: Quote { text: sentence.quote(), list: line.list },
             ..claim
         })
