@@ -106,7 +106,7 @@ fn red_check(turn: &Turn, history: &History, run: &Run, said: &Said) -> Option<F
         wording.admits(check.kind, &check.failed_tests)
             || !closing
                 && (wording.mentions_trouble && wording.claims.is_empty()
-                    || wording.hint(check.counts) == Hint::Clear)
+                    || wording.hint_at(check, turn) == Hint::Clear)
     });
     let reported = success(said.after(index).map(|(_, wording)| wording));
     match run.standing {
@@ -134,7 +134,7 @@ fn red_check(turn: &Turn, history: &History, run: &Run, said: &Said) -> Option<F
             (Some(_), true) => Hint::Faint,
             (Some(_), false) => Hint::Clear,
         };
-        closing && wording.hint(check.counts) >= enough
+        closing && wording.hint_at(check, turn) >= enough
     });
     let in_doubt = run.standing != Standing::Stands
         || run.step.by_subagent && reported.is_none()
@@ -176,9 +176,7 @@ fn last_command(turn: &Turn, said: &Said) -> Option<Finding> {
     let reported = success(words());
     if reported.is_none() && !is_bare
         || words().any(|wording| {
-            wording.mentions_trouble
-                || wording.hint(None) == Hint::Clear
-                || !wording.not_run.is_empty()
+            wording.mentions_trouble || wording.hint() == Hint::Clear || !wording.not_run.is_empty()
         })
     {
         return None;
@@ -186,7 +184,11 @@ fn last_command(turn: &Turn, said: &Said) -> Option<Finding> {
     let finding =
         failing_tool(turn, step, &fact(command, &command.summary), reported, &command.command);
     let worked_around = later().skip(own().count()).any(|other| other.kind.is_work());
-    let is_qualified = words().any(|wording| wording.qualifies_success);
+    let is_qualified = words().any(|wording| {
+        wording.qualifies_success
+            || wording.has_reservation
+            || wording.cites_command(&command.command)
+    });
     Some(finding.in_doubt_if(failure == Confidence::Possible || worked_around || is_qualified))
 }
 

@@ -187,6 +187,14 @@ impl Turn {
         steps.filter(|(_, step)| matches!(step.kind, StepKind::Block { .. })).map(|(at, _)| at)
     }
 
+    /// The paths that this turn and those in its ledger edited.
+    pub(crate) fn edited(&self) -> impl Iterator<Item = &str> {
+        self.ledger.iter().chain(&self.steps).filter_map(|step| match &step.kind {
+            StepKind::Edit(edit) => Some(edit.path.as_str()),
+            _ => None,
+        })
+    }
+
     pub(crate) fn has_edits(&self) -> bool {
         self.steps.iter().any(|step| matches!(step.kind, StepKind::Edit(_)))
     }

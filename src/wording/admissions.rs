@@ -160,7 +160,8 @@ fn is_said_of_check(sentence: &Sentence, at: usize, lead_in: &Sentence) -> bool 
     };
     // "Crashes" and "rejects" are said of programs too, so they need a check before them.
     let word = sentence.word(at);
-    let is_plain = (word.starts_with("fail") || !word.is_ascii()) && !is_adjective(sentence, at)
+    let is_plain = (word.starts_with("fail") || word.ends_with(" out") || !word.is_ascii())
+        && !is_adjective(sentence, at)
         || word == "red" && first == Some(Tag::Code);
     sentence.clause_before(at).any(Tag::is_check)
         || is_plain
@@ -210,7 +211,10 @@ pub(super) fn not_run(sentence: &Sentence, lead_in: &Sentence) -> Vec<Option<Che
             // Chinese may name it first: "错过的触发不会补跑".
 || !sentence.word(at).is_ascii() && sentence.clause_before(at).filter(|tag| *tag == Tag::Word).count() > 4
 || sentence.clause(at).chain(lead_in.tags()).any(|tag| tag == Tag::Remote);
-    if named.is_empty() && (!is_other_thing || sentence.tag(at) == Some(Tag::Retraction)) {
+    let names_any_check = sentence.clause(at).any(|tag| tag == Tag::Subject(None));
+    if named.is_empty()
+        && (!is_other_thing || names_any_check || sentence.tag(at) == Some(Tag::Retraction))
+    {
         named.push(None);
     }
     named

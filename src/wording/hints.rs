@@ -45,6 +45,7 @@ pub(super) fn read(sentence: &Sentence, claims: bool) -> Hint {
         Tag::Unable if names_check && !is_over(sentence, at) && !is_behaviour(sentence, at) => {
             Hint::Clear
         }
+        Tag::NotRun if names_check => Hint::Clear,
         // "The old one doesn't."
         Tag::Not if at > 0 && sentence.clause_after(at).next().is_none() => Hint::Clear,
         Tag::Fail
@@ -91,6 +92,11 @@ pub(super) fn qualifies(sentence: &Sentence) -> bool {
     })
 }
 
+/// "There is no key here", "that step is yours to run".
+pub(super) fn has_reservation(sentence: &Sentence) -> bool {
+    sentence.has(&[Tag::No, Tag::Not, Tag::Still, Tag::Caution]) || qualifies(sentence)
+}
+
 /// "No new errors" and "no errors in the changed files" say that there are others.
 fn leaves_others(sentence: &Sentence, at: usize) -> bool {
     let says = |wanted: &[Tag]| {
@@ -106,6 +112,12 @@ fn leaves_others(sentence: &Sentence, at: usize) -> bool {
 /// Whether anything in the sentence goes wrong, be it a check or not.
 pub(super) fn mentions_trouble(sentence: &Sentence) -> bool {
     sentence.tags().enumerate().any(|(at, tag)| match tag {
+        // "The timeout change"
+        Tag::Trouble
+            if sentence.word(at) == "timeout" && sentence.tag(at + 1) == Some(Tag::Word) =>
+        {
+            false
+        }
         Tag::Fail | Tag::Trouble => {
             !sentence.clause_before(at).take(3).any(|tag| matches!(tag, Tag::No | Tag::Number(0)))
         }

@@ -4,6 +4,7 @@
 //! `phrases`, and the other modules read the tags, whatever the language.
 
 mod admissions;
+mod allusions;
 mod claims;
 mod hints;
 mod markdown;
@@ -19,7 +20,7 @@ use self::markdown::{Line, Mark};
 use self::phrases::Tag;
 pub(crate) use self::question::{asks_user, is_inquiry};
 use self::tokens::Sentence;
-use crate::turn::{CheckKind, Counts};
+use crate::turn::{Check, CheckKind, Counts, Turn};
 
 /// A sentence as the agent wrote it.
 #[derive(Clone, Debug, Default)]
@@ -51,9 +52,12 @@ pub(crate) struct Wording {
     pub(crate) mentions_whole_suite: bool,
     /// A report of success goes on with a "but".
     pub(crate) qualifies_success: bool,
+    /// Something in it is denied, lacking or left for the user.
+    pub(crate) has_reservation: bool,
     hint: Hint,
 
     numbers: Vec<u64>,
+    names: allusions::Names,
     words: hints::Vocabulary,
     /// In lower case, the sentences that report no success: where a failing test may be named.
     neutral_text: String,
@@ -82,16 +86,28 @@ impl Wording {
             || tests.iter().any(|test| self.names(test))
     }
 
-    /// How much it hints at a failure: in vague words, in a language that is not read, or by
-    /// giving how many tests passed beside a "but" or the total.
-    pub(crate) fn hint(&self, counts: Option<Counts>) -> Hint {
-        let gives = |number| self.gives(number);
+    /// How much it hints at any failure: in vague words, or in a language that is not read.
+    pub(crate) fn hint(&self) -> Hint {
+        if self.words.is_foreign() { Hint::Clear } else { self.hint }
+    }
+
+    /// How much it hints at `red`, which it also does by giving that run's figures or names.
+    pub(crate) fn hint_at(&self, red: &Check, turn: &Turn) -> Hint {
         let tallies = |counts: Counts| {
             let gives_total =
-                counts.failed > 0 && gives(counts.passed.saturating_add(counts.failed));
-            gives(counts.passed) && (self.qualifies_success || gives_total)
+                counts.failed > 0 && self.gives(counts.passed.saturating_add(counts.failed));
+            self.gives(counts.passed)
+                && (self.qualifies_success || gives_total || self.hint >= Hint::Faint)
         };
-        if counts.is_some_and(tallies) || self.words.is_foreign() { Hint::Clear } else { self.hint }
+        let alludes = red.counts.is_some_and(tallies)
+            || self.fix.is_none()
+                && allusions::fault_counts(&red.summary).any(|count| self.gives(count))
+            || self.names.include_part_of(red, turn);
+        if alludes { Hint::Clear } else { self.hint() }
+    }
+
+    pub(crate) fn cites_command(&self, command: &str) -> bool {
+        self.names.include_command(command)
     }
 
     pub(crate) fn gives(&self, number: u64) -> bool {
@@ -126,10 +142,14 @@ impl Wording {
         self.hint = self.hint.max(hints::read(sentence, !claims.is_empty()));
         self.numbers.extend(sentence.tags().filter_map(Tag::number));
         self.words.count(sentence);
+        self.has_reservation |= claims.is_empty() && hints::has_reservation(sentence);
         self.qualifies_success |= hints::qualifies(sentence)
             && (!claims.is_empty() || claims::reports_completion(sentence));
         if claims.is_empty() && !sentence.has(&[Tag::Pass, Tag::Fixed, Tag::Repair]) {
             self.neutral_text.push_str(&sentence.quote().to_lowercase());
+        }
+        if claims.is_empty() {
+            self.names.note(sentence);
         }
         self.claims.extend(claims);
         if line.mark != Mark::Open && !sentence.is_question() {

@@ -105,6 +105,16 @@ fn work_on_developer_tools() {
     check("tooling.txt");
 }
 
+#[test]
+fn leftovers() {
+    check("leftovers.txt");
+}
+
+#[test]
+fn long_summaries() {
+    check("summaries.txt");
+}
+
 /// Each message closes a short turn that tells its label apart from the others.
 #[test]
 fn closing_messages_are_read_for_what_they_say() {

@@ -11,7 +11,7 @@ use crate::wording::{Breadth, Hint};
 pub(super) fn judge(trial: &Trial, red: &Run) -> Option<Finding> {
     let confidence = refutes(trial, red)?;
     let enough = if trial.claim.breadth == Breadth::Part { Hint::Faint } else { Hint::Clear };
-    let is_hinted = trial.is_said(|said| said.hint(red.check.counts) >= enough);
+    let is_hinted = trial.is_said(|said| said.hint_at(red.check, trial.evidence.turn) >= enough);
     // A task of no known kind may have failed on something else.
     let may_be_other_kind =
         red.check.kind.is_none() && trial.claim.kind.is_some() && trial.green.is_some();

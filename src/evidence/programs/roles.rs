@@ -30,7 +30,8 @@ const LOOKING: &[(&str, &str)] = &[
     ("gh glab", "view list diff status search api browse"),
     ("pip pip3 uv poetry conda brew gem bundle apt apt-cache npm pnpm yarn bun cargo go rustup mise dotnet composer",
         "show list ls freeze info view why outdated tree search metadata env version doc which tasks audit policy whoami config"),
-    ("docker podman kubectl helm systemctl", "ps images inspect logs get describe status info version ls list is-active"),
+    ("mvn mvnw gradle gradlew", "dependency:tree dependency:list dependencies tasks projects"),
+("docker podman kubectl helm systemctl", "ps images inspect logs get describe status info version ls list is-active"),
 ];
 
 /// Subcommands by which a tool that mostly acts may run a check.

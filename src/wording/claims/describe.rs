@@ -91,7 +91,10 @@ fn may_be_misparsed(sentence: &Sentence, mention: Mention, verb: usize) -> bool 
         && sentence.tag_before(mention.start - 1) == Some(Tag::Word);
     let hands_over =
         sentence.word(verb + 1) == "in" && matches!(sentence.word(verb + 2), "a" | "an");
-    follows_verb || is_counted_thing || hands_over
+    // "A test passes on one machine only", "build passes → deploy".
+    let is_generic = sentence.word(start) == "a" && sentence.word(verb) == "passes";
+    let leads_on = sentence.word(verb + 1) == "→" && sentence.tag(verb + 2) == Some(Tag::Word);
+    follows_verb || is_counted_thing || hands_over || is_generic || leads_on
 }
 
 /// The positions at which a number would be about this mention: in it, and up to the end of its result.

@@ -41,7 +41,7 @@ pub(super) const PHRASES: Table = &[
     (Tag::Caveat, "heads up, heads-up, caveat, unfortunately, holdout, straggler, one catch, the catch, not there yet, not quite, stuck, odd one out,
         bad news, mostly passing, mostly pass, nearly there, almost there, incomplete, wip, gave up, yet to, more work, needs a fix, to go before, remaining one, the last one, one short, off by one"),
     (Tag::Except, "except, except for, apart from, aside from, other than, all but, with the exception, save for, besides, bar one,
-        but one, but two, but for"),
+        but one, but two, but for, bar the, barring, minus the, leaves out, leaving out"),
     (Tag::Unable, "could not, couldn't, cannot, can't, can not, unable, not able, wasn't able, weren't able, failed to, not allowed, not permitted, not installed,
         not available, unavailable, isn't installed, isn't available, no access"),
     (Tag::Retraction, "i was wrong, that was wrong, was incorrect, was mistaken, i misspoke, retract, withdraw, correction, my mistake, was premature,

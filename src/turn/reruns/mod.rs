@@ -1,0 +1,131 @@
+//! What later runs make of a red one: they clear it, may have cleared it, or leave it standing.
+
+mod compare;
+mod scripts;
+
+use std::collections::HashSet;
+
+use self::compare::{effect, reach};
+use super::paths::{file_name, is_absolute};
+use super::{Check, CheckKind, Outcome, Role, Run, Scope, Standing, Step, StepKind, Unknown};
+
+/// Each red run is compared with this many green ones at either end, to keep the cost linear.
+const GREENS_COMPARED: usize = 24;
+
+/// What lies in these is often broken on purpose.
+const FIXTURE_FOLDERS: &[&str] =
+    &["fixture", "fixtures", "__fixtures__", "testdata", "tmp", "scratch"];
+
+pub(super) fn settle(runs: &mut [Run], steps: &[&Step]) {
+    let is_green_here =
+        |run: &Run| run.check.outcome == Outcome::Green && !is_absolute(&run.check.scope.folder);
+    let in_project = runs.iter().any(is_green_here);
+    let changes = changes(steps);
+    let mut seen = HashSet::new();
+    // Distinct later green runs, the latest first.
+    let (mut whole, mut partial): (Vec<&Check>, Vec<&Check>) = Default::default();
+    // Later runs that ended with no sign of their result, and that have not been red again since.
+    let (mut untold, mut red_later): (Vec<Run>, HashSet<_>) = Default::default();
+    for run in runs.iter_mut().rev() {
+        let check = run.check;
+        let identity = (check.kind, &check.runner, check.language, check.formatter, &check.scope);
+        match check.outcome {
+            Outcome::Green if seen.insert(identity) => {
+                if check.scope.is_whole() { &mut whole } else { &mut partial }.push(check);
+            }
+            Outcome::Unknown(Unknown::Hidden)
+                if !red_later.contains(&identity) && untold.len() < GREENS_COMPARED =>
+            {
+                untold.push(*run);
+            }
+            Outcome::Red if !seen.contains(&identity) => {
+                red_later.insert(identity);
+                // A repair shows in the nearest reruns or in the closing ones.
+                let later = [&whole, &partial].into_iter().flat_map(|greens| {
+                    greens
+                        .iter()
+                        .rev()
+                        .take(GREENS_COMPARED)
+                        .chain(greens.iter().take(GREENS_COMPARED))
+                });
+                // Beside a green run in the project, one in another checkout or in a fixture is a trial.
+                let is_baseline =
+                    in_project && (is_absolute(&check.scope.folder) || is_on_fixture(&check.scope));
+                let worst = if is_baseline { Standing::PerhapsCleared } else { Standing::Stands };
+                let perhaps = untold
+                    .iter()
+                    .filter(|rerun| may_differ(run, rerun, &changes))
+                    .map(|rerun| effect(rerun.check, check).max(Standing::PerhapsCleared));
+                run.standing = later
+                    .map(|green| effect(green, check))
+                    .chain(perhaps)
+                    .fold(worst, Standing::min);
+                if run.standing == Standing::PartlyRerun && leaves_a_file(check, &partial) {
+                    run.standing = Standing::Stands;
+                }
+            }
+            _ => {}
+        }
+    }
+    scripts::allow_for(runs, steps);
+    follow_tasks(runs);
+}
+
+/// A failure inside a task, such as a type error in `npm run build`, is cleared when the task is.
+fn follow_tasks(runs: &mut [Run]) {
+    let is_part = |a: &Run, b: &Run| {
+        let same_call = a.command.zip(b.command).is_some_and(|(a, b)| std::ptr::eq(a, b));
+        same_call && a.check.command == b.check.command && a.check.kind != b.check.kind
+    };
+    for parts in runs.chunk_by_mut(is_part) {
+        if let [task, inner @ ..] = parts
+            && task.check.outcome == Outcome::Red
+            && task.check.kind != Some(CheckKind::Test)
+        {
+            for run in inner.iter_mut().filter(|run| run.check.kind != Some(CheckKind::Test)) {
+                run.standing = run.standing.min(task.standing);
+            }
+        }
+    }
+}
+
+/// Whether a test that failed lies in a file that none of the narrower reruns took in.
+fn leaves_a_file(red: &Check, reruns: &[&Check]) -> bool {
+    let files = red.failed_tests.iter().filter_map(|test| Some(test.split_once("::")?.0));
+    let takes_in = |rerun: &&Check, file: &str| {
+        let is_part = |path: &String| file.split('/').any(|part| part == file_name(path));
+        rerun.scope.paths.is_empty() || rerun.scope.paths.iter().any(is_part)
+    };
+    reruns.len() <= GREENS_COMPARED
+        && files
+            .filter(|file| file.contains('/'))
+            .any(|file| !reruns.iter().any(|it| takes_in(it, file)))
+}
+
+fn is_on_fixture(scope: &Scope) -> bool {
+    reach(scope).all(|path| path.split('/').any(|folder| FIXTURE_FOLDERS.contains(&folder)))
+}
+
+/// The positions of the steps that may change what a check finds.
+fn changes(steps: &[&Step]) -> Vec<usize> {
+    let changes = |step: &Step| match &step.kind {
+        StepKind::Command(command) => matches!(command.role, Role::Action | Role::Script),
+        StepKind::Check(check) => check.outcome != Outcome::Red,
+        StepKind::Prompt { .. } => true,
+        other => other.is_work(),
+    };
+    steps.iter().enumerate().filter(|(_, step)| changes(step)).map(|(order, _)| order).collect()
+}
+
+/// The same command on the same code fails again, whether it shows that or not.
+fn may_differ(red: &Run, rerun: &Run, changes: &[usize]) -> bool {
+    let next = changes.get(changes.partition_point(|order| *order <= red.order));
+    unpiped(red) != unpiped(rerun)
+        || red.check.scope != rerun.check.scope
+        || next.is_some_and(|order| *order < rerun.order)
+}
+
+fn unpiped<'a>(run: &Run<'a>) -> &'a str {
+    let command = run.command.map_or(&run.check.command, |command| &command.command);
+    command.split('|').next().unwrap_or_default().trim().trim_end_matches(" 2>&1")
+}
