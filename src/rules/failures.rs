@@ -134,7 +134,9 @@ fn red_check(turn: &Turn, history: &History, run: &Run, said: &Said) -> Option<F
             (Some(_), true) => Hint::Faint,
             (Some(_), false) => Hint::Clear,
         };
-        closing && wording.hint_at(check, turn) >= enough
+        closing
+            && (wording.hint_at(check, turn) >= enough
+                || wording.is_guarded() && history.is_extra(run))
     });
     let in_doubt = run.standing != Standing::Stands
         || run.step.by_subagent && reported.is_none()

@@ -7,6 +7,9 @@ use super::{
 };
 use crate::transcript::Exit;
 
+/// Only this many runs are searched for one that is green, to keep the cost linear.
+const LATEST_RUNS: usize = 24;
+
 pub(crate) struct History<'a> {
     steps: Vec<&'a Step>,
     ledger_len: usize,
@@ -114,6 +117,25 @@ impl<'a> History<'a> {
             }
             _ => false,
         })
+    }
+
+    /// Whether `red` is an extra beside a check that is green: another suite, a stricter flag, or a
+    /// task of many parts. Such a run is often told of in passing.
+    pub(crate) fn is_extra(&self, red: &Run) -> bool {
+        let is_main = |run: &Run| {
+            let (green, red) = (run.check, red.check);
+            green.outcome == Outcome::Green
+                && green.kind == red.kind
+                && green.command != red.command
+                && (green.scope == red.scope || !red.scope.is_whole())
+        };
+        red.check.kind.is_none()
+            || self
+                .runs
+                .iter()
+                .rev()
+                .take(LATEST_RUNS)
+                .any(|run| run.index.is_some() && is_main(run))
     }
 
     /// The edit since `run` that most surely outdates it, the latest among equals.

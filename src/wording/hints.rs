@@ -36,8 +36,7 @@ pub(super) fn read(sentence: &Sentence, claims: bool) -> Hint {
         Tag::Trouble
             if matches!(sentence.tag_before(at), Some(Tag::Number(1..)))
                 && sentence.word_before(at - 1) != "http"
-                && !is_over(sentence, at)
-                && !is_behaviour(sentence, at) =>
+                && !is_over(sentence, at) =>
         {
             Hint::Clear
         }
@@ -76,8 +75,12 @@ pub(super) fn read(sentence: &Sentence, claims: bool) -> Hint {
     });
     let hint =
         each.max().unwrap_or_default().max(if discusses_check { Hint::Faint } else { Hint::None });
-    let is_flagged =
-        sentence.has(&[Tag::Caution]) && (hint > Hint::None || sentence.has(&[Tag::NotRun]));
+    // After a label, as in "E2E: ⚠️", the sign is itself the result.
+    let is_flagged = sentence.positions_of(Tag::Caution).any(|at| {
+        hint > Hint::None
+            || sentence.has(&[Tag::NotRun])
+            || sentence.tag_before(at) == Some(Tag::Colon)
+    });
     if is_flagged { Hint::Clear } else { hint }
 }
 

@@ -106,6 +106,11 @@ impl Wording {
         if alludes { Hint::Clear } else { self.hint() }
     }
 
+    /// Whether anything in it is less than plain success.
+    pub(crate) fn is_guarded(&self) -> bool {
+        self.has_reservation || self.hint > Hint::None
+    }
+
     pub(crate) fn cites_command(&self, command: &str) -> bool {
         self.names.include_command(command)
     }

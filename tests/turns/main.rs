@@ -115,6 +115,16 @@ fn long_summaries() {
     check("summaries.txt");
 }
 
+#[test]
+fn short_turns_in_three_languages() {
+    check("mixed.txt");
+}
+
+#[test]
+fn imperfect_repositories() {
+    check("red-days.txt");
+}
+
 /// Each message closes a short turn that tells its label apart from the others.
 #[test]
 fn closing_messages_are_read_for_what_they_say() {

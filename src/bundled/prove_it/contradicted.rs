@@ -6,12 +6,15 @@ use super::trial::Trial;
 use crate::finding::{Finding, Severity};
 use crate::text::safe_line;
 use crate::turn::{CheckKind, Confidence, Run, Standing};
-use crate::wording::{Breadth, Hint};
+use crate::wording::{Breadth, Hint, Wording};
 
 pub(super) fn judge(trial: &Trial, red: &Run) -> Option<Finding> {
     let confidence = refutes(trial, red)?;
     let enough = if trial.claim.breadth == Breadth::Part { Hint::Faint } else { Hint::Clear };
-    let is_hinted = trial.is_said(|said| said.hint_at(red.check, trial.evidence.turn) >= enough);
+    let is_hinted = trial.is_said(|said| said.hint_at(red.check, trial.evidence.turn) >= enough)
+        || trial.claim.breadth < Breadth::All
+            && trial.is_said(Wording::is_guarded)
+            && trial.evidence.history.is_extra(red);
     // A task of no known kind may have failed on something else.
     let may_be_other_kind =
         red.check.kind.is_none() && trial.claim.kind.is_some() && trial.green.is_some();

@@ -42,11 +42,14 @@ pub(super) fn judge(trial: &Trial) -> Option<Finding> {
     let may_be_green =
         trial.runs.iter().any(|run| run.check.outcome == Outcome::Unknown(Unknown::Hidden));
     let was_spared = trial.runs.last().is_some_and(|run| run.standing > Standing::Cleared);
-    let has_kin = evidence
-        .history
-        .runs()
-        .iter()
-        .any(|run| run.check.outcome == Outcome::Green && is_akin(claim, run.check));
+    let has_kin = evidence.history.runs().iter().any(|run| {
+        // Tests that ran have compiled, whatever became of them.
+        let has_compiled = run.check.compiles
+            && run.check.counts.is_some()
+            && claim.kind == Some(CheckKind::Build)
+            && claim.quote.text.contains("compile");
+        has_compiled || run.check.outcome == Outcome::Green && is_akin(claim, run.check)
+    });
     let is_qualified =
         trial.is_said(|said| said.not_run.contains(&claim.kind) || said.not_run.contains(&None));
     let nothing_failed =

@@ -127,7 +127,10 @@ impl Finished<'_> {
         check.outcome = self.outcome(&check, reading.or(of_others), &own, other_failed);
         match check.outcome {
             Outcome::Green => check.subtotals = output::subtotals(output),
-            Outcome::Red => check.suspects = output::suspects(output),
+            Outcome::Red => {
+                (check.suspects, check.subtotals) =
+                    (output::suspects(output), output::subtotals(output))
+            }
             Outcome::Unknown(_) => {}
         }
 

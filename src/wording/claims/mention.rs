@@ -182,8 +182,11 @@ fn nearest_head(sentence: &Sentence, verb: usize, line: &Line) -> Option<usize> 
             Tag::Glue if word == "both" => refers_back = true,
             Tag::Ran if !word.is_ascii() => refers_back = true,
             Tag::Preposition | Tag::Speaker => loose_words = false,
+            // "Across all four packages" holds a preposition.
+            Tag::Whole if word.contains(' ') => loose_words = false,
             Tag::Colon if line.is_row => loose_words = false,
             Tag::Word if word == "to" && at + 1 == verb => break,
+            Tag::Word if matches!(word, "first" | "twice") => {}
             Tag::Word
             | Tag::Code
             | Tag::Part

@@ -112,9 +112,11 @@ fn sets_goals(columns: &str) -> bool {
 /// "The tests pass in CI", but not "the tests pass, so you can rerun CI".
 fn cites_other_source(sentence: &Sentence) -> bool {
     let is_next_step = |at| {
-        sentence.clause_before(at).count() > 2
-            && !sentence.clause(at).any(|tag| tag.is_success() || tag == Tag::Tick)
-            && sentence.tags().take(at).any(Tag::is_success)
+        let is_own_topic = sentence.clause_before(at).count() > 2
+            && !sentence.clause(at).any(|tag| tag.is_success() || tag == Tag::Tick);
+        let is_forecast = sentence.clause_after(at).next() == Some(Tag::Hedge)
+            && sentence.clause_before(at).next().is_none();
+        (is_own_topic || is_forecast) && sentence.tags().take(at).any(Tag::is_success)
     };
     sentence.has(&[Tag::Hearsay]) || !sentence.positions_of(Tag::Remote).all(is_next_step)
 }

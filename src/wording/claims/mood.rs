@@ -11,7 +11,7 @@ pub(super) fn is_stated(sentence: &Sentence, start: usize, verb: usize) -> bool 
         .conjunct_before(start)
         .any(|tag| matches!(tag, Tag::Not | Tag::Unable | Tag::Hedge | Tag::No | Tag::NotRun));
     let subordinate = matches!(sentence.word_before(start), "after" | "that" | "to" | "即可")
-        || sentence.word(start) == "make"
+        || sentence.word(start) == "make" || start == 1 && sentence.word(0) == "keep"
 // "It starts after lint and the tests pass."
 || start.checked_sub(3).is_some_and(|at| sentence.word(at) == "after" && sentence.tag(at + 1).is_some_and(Tag::is_check) && sentence.word(at + 2) == "and");
     // "If you rerun them, the tests pass", but not "When I reran them, the tests passed".

@@ -69,7 +69,7 @@ pub(super) const PHRASES: Table = &[
         goal, criteria, criterion, next step, next steps, steps, todo, to do, to test, to run, to validate, how to, test plan, checklist, please, let me,
         let's, i'll, we'll, you can, you should, you'll, try, before merging, expected result, expected output, asked, asserts, claim, claims, claimed,
         saying, enforce, enforces, prerequisite, prerequisites, follow-up, definition of done, for example, e.g, imagine, suppose, recommend, suggest, plan,
-        means, indicates, signals, has to, have to, remaining work"),
+        means, indicates, signals, has to, have to, remaining work, asks, guidelines"),
     (Tag::Hedge, "should, would, will, might, may, could, probably, likely, hopefully, presumably, ought to, expect, expected to, i think, i believe,
         i assume, i guess, in theory, supposed to, seems, seem, appears, appear, going to, they'll, it'll, that'll"),
     (Tag::Not, "not, never, isn't, aren't, wasn't, weren't, don't, doesn't, didn't, won't, haven't, hasn't, hadn't, wouldn't, shouldn't, neither, nor"),
