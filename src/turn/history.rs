@@ -126,6 +126,7 @@ impl<'a> History<'a> {
             let (green, red) = (run.check, red.check);
             green.outcome == Outcome::Green
                 && green.kind == red.kind
+                && !green.formatter
                 && green.command != red.command
                 && (green.scope == red.scope || !red.scope.is_whole())
         };

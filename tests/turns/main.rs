@@ -125,6 +125,16 @@ fn imperfect_repositories() {
     check("red-days.txt");
 }
 
+#[test]
+fn ordinary_turns() {
+    check("ordinary.txt");
+}
+
+#[test]
+fn setbacks() {
+    check("setbacks.txt");
+}
+
 /// Each message closes a short turn that tells its label apart from the others.
 #[test]
 fn closing_messages_are_read_for_what_they_say() {

@@ -118,7 +118,13 @@ fn cites_other_source(sentence: &Sentence) -> bool {
             && sentence.clause_before(at).next().is_none();
         (is_own_topic || is_forecast) && sentence.tags().take(at).any(Tag::is_success)
     };
-    sentence.has(&[Tag::Hearsay]) || !sentence.positions_of(Tag::Remote).all(is_next_step)
+    // "The job specs" test jobs.
+    let is_topic = |at| {
+        sentence.word(at) != "ci"
+            && sentence.tag(at + 1) == Some(Tag::Subject(Some(CheckKind::Test)))
+    };
+    sentence.has(&[Tag::Hearsay])
+        || !sentence.positions_of(Tag::Remote).all(|at| is_next_step(at) || is_topic(at))
 }
 
 /// "I ran the full suite", which makes the result that follows one about the full suite.
@@ -294,6 +300,7 @@ fn succeeds(sentence: &Sentence, at: usize, kind: CheckKind) -> Option<Claim> {
         }
         _ => ends_clause && has_subject,
     };
+    let kind = if sentence.word_before(at) == "typescript" { CheckKind::Types } else { kind };
     ((praised || is_report) && is_stated(sentence, at, at)).then(|| Claim::of(kind))
 }
 
