@@ -129,7 +129,7 @@ impl Finished<'_> {
             Outcome::Green => check.subtotals = output::subtotals(output),
             Outcome::Red => {
                 (check.suspects, check.subtotals) =
-                    (output::suspects(output), output::subtotals(output))
+                    (output::suspects(output), output::subtotals(output));
             }
             Outcome::Unknown(_) => {}
         }
