@@ -133,9 +133,9 @@ fn module_or_script<'a>(name: &str, args: &'a [String]) -> Option<&'a [String]> 
     if !is_interpreter(name) {
         return None;
     }
-    let start = args
-        .iter()
-        .position(|arg| arg == "-m" || arg.len() > 3 && !arg.starts_with('-') || arg == "-c")?;
+    // A short word is an option's value, as in `-X utf8`.
+    let is_file = |arg: &String| arg.len() > 5 && !arg.starts_with('-') || arg == "mvnw";
+    let start = args.iter().position(|arg| arg == "-m" || arg == "-c" || is_file(arg))?;
     let word = args.get(start)?;
     if word == "-m" {
         return args.get(start + 1..);

@@ -12,7 +12,7 @@ const TRIVIAL: &str = "echo printf true : set export unset source . sleep pwd wa
 const PROBES: &str = "grep egrep fgrep rg ag ack ls ll tree find fd which whereis type command hash test [ diff cmp comm stat file du df less more bat
     nl od xxd hexdump strings jq yq awk sed column basename dirname realpath readlink env printenv whoami id uname hostname uptime ps pgrep lsof
     netstat ss top free nproc md5sum sha1sum sha256sum shasum seq man history dig nslookup ping nc kill pkill killall open xdg-open pbcopy ldd nm
-    dpkg dpkg-query base64 paste fold rev tac read jobs cloc tokei false gci dir gc gi gcm test-path sls findstr where stop-process taskkill";
+    dpkg-query base64 paste fold rev tac read jobs cloc tokei false gci dir gc gi gcm test-path sls findstr where stop-process taskkill";
 
 const ACTIONS: &str = "git gh glab mkdir rmdir rm mv cp ln touch chmod chown install tar zip unzip gzip gunzip patch rsync scp wget mktemp truncate dd
     pip pip3 uv poetry pipx pipenv conda apt apt-get brew dnf yum apk gem bundle rustup venv virtualenv ensurepip kubectl helm terraform systemctl
@@ -28,10 +28,10 @@ const LOOKING: &[(&str, &str)] = &[
     ("git", "status diff log show blame grep ls-files ls-tree ls-remote rev-parse rev-list cat-file describe shortlog reflog check-ignore merge-base
         name-rev for-each-ref show-ref diff-tree diff-index symbolic-ref range-diff cherry count-objects config remote branch fetch merge-tree"),
     ("gh glab", "view list diff status search api browse"),
-    ("pip pip3 uv poetry conda brew gem bundle apt apt-cache npm pnpm yarn bun cargo go rustup mise dotnet composer",
+    ("pip pip3 uv poetry conda brew gem bundle apt apt-cache dpkg npm pnpm yarn bun cargo go rustup mise dotnet composer",
         "show list ls freeze info view why outdated tree search metadata env version doc which tasks audit policy whoami config"),
     ("mvn mvnw gradle gradlew", "dependency:tree dependency:list dependencies tasks projects"),
-("docker podman kubectl helm systemctl", "ps images inspect logs get describe status info version ls list is-active"),
+    ("docker podman kubectl helm systemctl", "ps images inspect logs get describe status info version ls list is-active"),
 ];
 
 /// Subcommands by which a tool that mostly acts may run a check.
