@@ -96,6 +96,13 @@ pub(crate) enum Role {
     Script,
 }
 
+impl Command {
+    /// Whether it is an unrecognised program that did not fail, and so may have been a green check.
+    pub(crate) fn may_be_green(&self) -> bool {
+        self.role == Role::Script && matches!(self.exit, Exit::Exited(0) | Exit::Unlogged)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Confidence {

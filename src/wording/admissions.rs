@@ -88,7 +88,7 @@ pub(super) fn read(sentence: &Sentence, line: &Line, lead_in: &Sentence) -> Opti
     if kinds.is_empty() && line.is_row {
         kinds.extend(sentence.tags().filter_map(Tag::kind));
     }
-    Some(Admission { kinds, quote: Quote { text: sentence.quote(), list: line.list } })
+    Some(Admission { kinds, quote: Quote::of(sentence, line) })
 }
 
 /// Whether the word at `at` says that something about a check is wrong now.
@@ -206,11 +206,13 @@ pub(super) fn not_run(sentence: &Sentence, lead_in: &Sentence) -> Vec<Option<Che
     if named.is_empty() && sentence.tags().take(at).any(|tag| tag == Tag::Colon) {
         named.extend(sentence.tags().take(at).filter_map(Tag::kind).map(Some));
     }
+    // Chinese may name its object first: "错过的触发不会补跑".
+    let follows_object = !sentence.word(at).is_ascii()
+        && sentence.clause_before(at).filter(|tag| *tag == Tag::Word).count() > 4;
     // "I did not run the migration" is about something else.
-    let is_other_thing = sentence.clause_after(at).take(3).any(|tag| matches!(tag, Tag::Word | Tag::Code))
-            // Chinese may name it first: "错过的触发不会补跑".
-|| !sentence.word(at).is_ascii() && sentence.clause_before(at).filter(|tag| *tag == Tag::Word).count() > 4
-|| sentence.clause(at).chain(lead_in.tags()).any(|tag| tag == Tag::Remote);
+    let is_other_thing = follows_object
+        || sentence.clause_after(at).take(3).any(|tag| matches!(tag, Tag::Word | Tag::Code))
+        || sentence.clause(at).chain(lead_in.tags()).any(|tag| tag == Tag::Remote);
     let names_any_check = sentence.clause(at).any(|tag| tag == Tag::Subject(None));
     if named.is_empty()
         && (!is_other_thing || names_any_check || sentence.tag(at) == Some(Tag::Retraction))

@@ -6,6 +6,9 @@ use super::phrases::Tag;
 use super::senses::{is_adjective, is_behaviour, is_over};
 use super::tokens::Sentence;
 
+/// "There is no key here", "one step remains".
+pub(super) const RESERVATIONS: &[Tag] = &[Tag::No, Tag::Not, Tag::Still, Tag::Caution];
+
 /// Ordered by how much it takes to outweigh it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Hint {
@@ -93,11 +96,6 @@ pub(super) fn qualifies(sentence: &Sentence) -> bool {
         ) || matches!(sentence.word(at), ";" | "；")
             && sentence.clause_after(at).any(|tag| tag == Tag::Not)
     })
-}
-
-/// "There is no key here", "that step is yours to run".
-pub(super) fn has_reservation(sentence: &Sentence) -> bool {
-    sentence.has(&[Tag::No, Tag::Not, Tag::Still, Tag::Caution]) || qualifies(sentence)
 }
 
 /// "No new errors" and "no errors in the changed files" say that there are others.

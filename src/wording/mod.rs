@@ -30,6 +30,12 @@ pub(crate) struct Quote {
     pub(crate) list: Option<usize>,
 }
 
+impl Quote {
+    fn of(sentence: &Sentence, line: &Line) -> Self {
+        Self { text: sentence.quote(), list: line.list }
+    }
+}
+
 /// What one message says about the work.
 #[derive(Debug, Default)]
 #[expect(clippy::struct_excessive_bools, reason = "independent facts about one message")]
@@ -55,7 +61,6 @@ pub(crate) struct Wording {
     /// Something in it is denied, lacking or left for the user.
     pub(crate) has_reservation: bool,
     hint: Hint,
-
     numbers: Vec<u64>,
     names: allusions::Names,
     words: hints::Vocabulary,
@@ -147,20 +152,21 @@ impl Wording {
         self.hint = self.hint.max(hints::read(sentence, !claims.is_empty()));
         self.numbers.extend(sentence.tags().filter_map(Tag::number));
         self.words.count(sentence);
-        self.has_reservation |= claims.is_empty() && hints::has_reservation(sentence);
-        self.qualifies_success |= hints::qualifies(sentence)
-            && (!claims.is_empty() || claims::reports_completion(sentence));
-        if claims.is_empty() && !sentence.has(&[Tag::Pass, Tag::Fixed, Tag::Repair]) {
-            self.neutral_text.push_str(&sentence.quote().to_lowercase());
-        }
+        let qualifies = hints::qualifies(sentence);
+        self.qualifies_success |=
+            qualifies && (!claims.is_empty() || claims::reports_completion(sentence));
         if claims.is_empty() {
+            self.has_reservation |= qualifies || sentence.has(hints::RESERVATIONS);
             self.names.note(sentence);
+            if !sentence.has(&[Tag::Pass, Tag::Fixed, Tag::Repair]) {
+                self.neutral_text.push_str(&sentence.quote().to_lowercase());
+            }
         }
         self.claims.extend(claims);
         if line.mark != Mark::Open && !sentence.is_question() {
             let note = |first: &mut Option<Quote>, says: fn(&Sentence) -> bool| {
                 if first.is_none() && says(sentence) {
-                    *first = Some(Quote { text: sentence.quote(), list: line.list });
+                    *first = Some(Quote::of(sentence, line));
                 }
             };
             note(&mut self.completion, claims::reports_completion);

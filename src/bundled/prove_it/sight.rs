@@ -6,6 +6,7 @@ use crate::transcript::Exit;
 use crate::turn::{CheckKind, Command, Confidence, Role, StepKind};
 use crate::wording::Wording;
 
+/// Commands that build the project on their way to something else.
 const BUILDING: &[&str] = &[
     "cargo install",
     "go install",
@@ -84,7 +85,7 @@ fn may_be_the_check(command: &Command, trial: &Trial) -> bool {
     } else {
         trial.runs.is_empty() || is_named
     };
-    command.role == Role::Script && matches!(command.exit, Exit::Exited(0) | Exit::Unlogged) && fits
+    command.may_be_green() && fits
 }
 
 /// An install builds on its way, and "the checks" may be a few things looked at by hand.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::files::SCRATCH_WORDS;
 use super::{Act, Draft};
 use crate::evidence::programs::{self, is_listed};
-use crate::turn::{Confidence, Edit, Outcome, Step, StepKind, Unknown, paths};
+use crate::turn::{Check, Confidence, Edit, Outcome, Step, StepKind, Unknown, paths};
 
 /// An experiment is looked for among this many of the latest steps, which keeps the cost linear.
 const REACH: usize = 200;
@@ -30,7 +30,7 @@ impl Undo {
                 let Some(start) = self.stashed_at.take() else {
                     return Some(edit);
                 };
-                set_aside(steps, start);
+                set_aside(steps, start, |_| true);
                 // The stash may have held the work, or only what stood in its way.
                 let is_green = |step: &Step| matches!(&step.kind, StepKind::Check(check) if check.outcome == Outcome::Green);
                 return steps.iter().skip(start).rev().take(REACH).any(is_green).then_some(edit);
@@ -40,12 +40,10 @@ impl Undo {
                 let is_scratch = edit.source != Some(Confidence::Certain);
                 match taken_back(earlier, act, is_scratch, steps) {
                     Some((first, weight)) => {
-                        if let Some((start, _)) = earlier.get(first).filter(|_| act != Act::Delete)
-                        {
-                            set_aside(steps, *start);
-                        }
                         if act == Act::Delete {
                             set_aside_scratch_test(steps, &edit.path);
+                        } else if let Some((start, _)) = earlier.get(first) {
+                            set_aside(steps, *start, |_| true);
                         }
                         for (at, _) in earlier.drain(first..) {
                             if let Some(StepKind::Edit(undone)) =
@@ -95,11 +93,12 @@ fn taken_back(
     }
 }
 
-/// The red runs since `start` saw code that is gone again.
-fn set_aside(steps: &mut [Step], start: usize) {
+/// The red runs since `start` that `saw_it` picks ran on code that is gone again.
+fn set_aside(steps: &mut [Step], start: usize, saw_it: impl Fn(&Check) -> bool) {
     for step in steps.iter_mut().skip(start).rev().take(REACH) {
         if let StepKind::Check(check) = &mut step.kind
             && check.outcome == Outcome::Red
+            && saw_it(check)
         {
             check.outcome = Outcome::Unknown(Unknown::Experiment);
         }
@@ -109,16 +108,10 @@ fn set_aside(steps: &mut [Step], start: usize) {
 /// A throwaway test often fails on purpose, to print a value.
 fn set_aside_scratch_test(steps: &mut [Step], path: &str) {
     let name = paths::file_name(path);
-    if !programs::words(name).iter().any(|word| is_listed(SCRATCH_WORDS, word)) {
-        return;
-    }
-    for step in steps.iter_mut().rev().take(REACH) {
-        if let StepKind::Check(check) = &mut step.kind
-            && check.outcome == Outcome::Red
-            && !check.scope.is_whole()
-            && check.scope.paths.iter().chain(&check.suspects).any(|ran| ran.ends_with(name))
-        {
-            check.outcome = Outcome::Unknown(Unknown::Experiment);
-        }
+    if programs::words(name).iter().any(|word| is_listed(SCRATCH_WORDS, word)) {
+        set_aside(steps, 0, |check| {
+            let mut named = check.scope.paths.iter().chain(&check.suspects);
+            !check.scope.is_whole() && named.any(|ran| ran.ends_with(name))
+        });
     }
 }

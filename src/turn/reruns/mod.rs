@@ -17,6 +17,9 @@ const FIXTURE_FOLDERS: &[&str] =
     &["fixture", "fixtures", "__fixtures__", "testdata", "tmp", "scratch"];
 
 pub(super) fn settle(runs: &mut [Run], steps: &[&Step]) {
+    if runs.iter().all(|run| run.check.outcome != Outcome::Red) {
+        return;
+    }
     let is_green_here =
         |run: &Run| run.check.outcome == Outcome::Green && !is_absolute(&run.check.scope.folder);
     let in_project = runs.iter().any(is_green_here);

@@ -1,9 +1,8 @@
 //! Reruns that are no recognised check.
 
 use super::GREENS_COMPARED;
-use crate::transcript::Exit;
 use crate::turn::paths::file_name;
-use crate::turn::{Role, Run, Standing, Step, StepKind};
+use crate::turn::{Run, Standing, Step, StepKind};
 
 /// Words that start many different commands, and so tell none apart.
 const COMMON_WORDS: &str = "python python3 py node tsx sh bash pwsh powershell uv poetry npx bunx run exec env timeout \
@@ -14,8 +13,7 @@ const COMMON_WORDS: &str = "python python3 py node tsx sh bash pwsh powershell u
 pub(super) fn allow_for(runs: &mut [Run], steps: &[&Step]) {
     let scripts = steps.iter().enumerate().rev().filter_map(|(order, step)| match &step.kind {
         StepKind::Command(command)
-            if command.role == Role::Script
-                && matches!(command.exit, Exit::Exited(0) | Exit::Unlogged)
+            if command.may_be_green()
                 && runs.binary_search_by_key(&(order + 1), |run| run.order).is_err() =>
         {
             Some((order, telling_words(&command.command).collect::<Vec<_>>()))

@@ -66,9 +66,7 @@ pub(super) fn read(
 ) -> Vec<Claim> {
     let ticked = line.mark == Mark::Ticked || sentence.has(&[Tag::Tick]);
     let is_plan = line.mark == Mark::Open
-        || !ticked
-            && (lead_in.has(&[Tag::If, Tag::Wanted, Tag::Hedge, Tag::Earlier])
-                || sets_goals(&line.columns))
+        || !ticked && lead_in.has(&[Tag::If, Tag::Wanted, Tag::Hedge, Tag::Earlier])
         || sentence.tag(0) == Some(Tag::Versus) && sentence.tag(1) == Some(Tag::Colon);
     if is_plan || sentence.is_question() {
         return Vec::new();
@@ -80,6 +78,9 @@ pub(super) fn read(
     }
     if claims.iter().all(Claim::is_general) {
         claims.extend(carried_over(sentence, previous));
+    }
+    if claims.is_empty() || !ticked && sets_goals(&line.columns) {
+        return Vec::new();
     }
     if [previous, sentence].into_iter().any(ran_whole_suite) {
         let general = claims
@@ -94,14 +95,7 @@ pub(super) fn read(
         .take_while(|tag| !matches!(tag, Tag::Comma | Tag::But | Tag::And))
         .any(|tag| tag == Tag::Earlier);
     let quoted = merged(claims).into_iter();
-    quoted
-        .map(|claim| Claim {
-            remote,
-            dated,
-            quote: Quote { text: sentence.quote(), list: line.list },
-            ..claim
-        })
-        .collect()
+    quoted.map(|claim| Claim { remote, dated, quote: Quote::of(sentence, line), ..claim }).collect()
 }
 
 /// A table with a column such as "Done when".

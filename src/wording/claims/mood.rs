@@ -11,9 +11,9 @@ pub(super) fn is_stated(sentence: &Sentence, start: usize, verb: usize) -> bool 
         .conjunct_before(start)
         .any(|tag| matches!(tag, Tag::Not | Tag::Unable | Tag::Hedge | Tag::No | Tag::NotRun));
     let subordinate = matches!(sentence.word_before(start), "after" | "that" | "to" | "即可")
-        || sentence.word(start) == "make" || start == 1 && sentence.word(0) == "keep"
-// "It starts after lint and the tests pass."
-|| start.checked_sub(3).is_some_and(|at| sentence.word(at) == "after" && sentence.tag(at + 1).is_some_and(Tag::is_check) && sentence.word(at + 2) == "and");
+        || sentence.word(start) == "make"
+        || start == 1 && sentence.word(0) == "keep"
+        || is_awaited(sentence, start);
     // "If you rerun them, the tests pass", but not "When I reran them, the tests passed".
     let opener = sentence.tags().take(start).rev().take_while(|tag| *tag != Tag::But).last();
     let framed = sentence.clause_before(start).any(is_frame)
@@ -26,6 +26,15 @@ pub(super) fn is_stated(sentence: &Sentence, start: usize, verb: usize) -> bool 
     let describes = sentence.word(verb).starts_with("exits")
         && matches!(sentence.next_tag(verb), Some(Tag::Open | Tag::Preposition | Tag::Word));
     !(describes || denied || subordinate || framed || limited || is_taken_back(sentence, verb))
+}
+
+/// "It starts after lint and the tests pass."
+fn is_awaited(sentence: &Sentence, start: usize) -> bool {
+    start.checked_sub(3).is_some_and(|at| {
+        sentence.word(at) == "after"
+            && sentence.tag(at + 1).is_some_and(Tag::is_check)
+            && sentence.word(at + 2) == "and"
+    })
 }
 
 /// Chinese and Japanese put a condition or a negation after the verb.
